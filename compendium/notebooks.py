@@ -1,0 +1,65 @@
+"""Find, read and execute the notebooks."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / "notebooks"
+CLAIM_HEADING = re.compile(r"## ([A-Z]\d+)\. (.+)")
+
+# Stored outputs hold no progress bar, and no last bit that depends on the number of threads.
+QUIET = {"TQDM_DISABLE": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+def find(prefixes: list[str] | None = None) -> list[Path]:
+    """Return the notebooks whose names start with any of the prefixes, or all of them."""
+    found = set()
+    for prefix in prefixes or [""]:
+        matches = list(FOLDER.glob(f"{Path(prefix).stem}*.ipynb"))
+        if not matches:
+            raise SystemExit(f"No notebook in {FOLDER.name}/ starts with {prefix!r}.")
+        found.update(matches)
+    return sorted(found)
+
+
+def read(path: Path) -> NotebookNode:
+    return nbformat.read(path, as_version=4)
+
+
+def sections(notebook: NotebookNode) -> Iterator[tuple[str | None, NotebookNode]]:
+    """Pair each cell with its claim's id: None before the first claim, "" after a claim's end."""
+    claim = None
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("## "):
+            heading = CLAIM_HEADING.match(cell.source)
+            claim = heading[1] if heading else claim and ""
+        yield claim, cell
+
+
+def execute(notebook: NotebookNode, settings: dict[str, str], allow_errors: bool = False) -> None:
+    """Run a notebook in place, and leave nothing in it that differs between runs."""
+    client = NotebookClient(
+        notebook,
+        kernel_name="python3",
+        timeout=None,
+        allow_errors=allow_errors,
+        record_timing=False,
+        coalesce_streams=True,
+        extra_arguments=["--log-level=ERROR"],
+    )
+    client.execute(cwd=str(FOLDER), env=os.environ | QUIET | settings)
+    notebook.metadata = nbformat.from_dict(
+        {
+            "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+            "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+        }
+    )
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = NotebookNode()

@@ -1,0 +1,176 @@
+"""Turn what users hold into finite float64 arrays, or refuse it and name the cause.
+
+Clean float64 input is not copied, so callers must never write to what they get back.
+Some messages keep the wording of scikit-learn, whose estimator checks look for it.
+"""
+
+import datetime
+import math
+from collections.abc import Hashable, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import issparse
+
+from momlib.arrays import FloatArray
+
+Labels: TypeAlias = Sequence[Hashable] | None
+
+_TEXT = (str, bytes)
+_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+
+
+def column_labels(values: Any) -> Labels:
+    """Return the column names of a DataFrame, and None for anything else."""
+    return list(values.columns) if hasattr(values, "columns") else None
+
+
+def name_columns(positions: Sequence[int], labels: Labels) -> str:
+    """Name columns in a message: by label if they have one, else by position."""
+    names = [str(j) if labels is None else repr(labels[j]) for j in positions]
+    return f"column{'s' * (len(names) != 1)} {', '.join(names)}"
+
+
+def as_floats(values: Any, name: str, *, finite: bool = True) -> FloatArray:
+    """Convert an array, list, Series or DataFrame of any shape.
+
+    A caller that reads every value anyway may pass `finite=False`, and call `require_finite`
+    only when its own result is not finite.
+    """
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        array = values
+    else:
+        array = _convert(values, name)
+    if array.ndim and not len(array):
+        raise ValueError(f"{name} has no rows (shape={array.shape}). Pass at least one.")
+    if finite:
+        require_finite(array, name, column_labels(values))
+    return array
+
+
+def as_matrix(values: Any, name: str, *, finite: bool = True) -> FloatArray:
+    """Convert a table with one row for each observation."""
+    array = as_floats(values, name, finite=finite)
+    if array.ndim != 2:
+        raise ValueError(
+            f"{name} must have rows and columns, but has shape {array.shape}. "
+            "Reshape your data: reshape(-1, 1) makes a single column."
+        )
+    if not array.shape[1]:
+        raise ValueError(
+            f"{name} has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
+        )
+    return array
+
+
+def as_vector(values: Any, name: str) -> FloatArray:
+    """Convert one value for each observation. A single column counts as that."""
+    array = as_floats(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} should be a 1d array or one column, but has shape {array.shape}.")
+    return array
+
+
+def require_finite(array: FloatArray, name: str, labels: Labels = None) -> None:
+    """Refuse NaN and infinity, and say where the first one is."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if math.isfinite(array.sum()):  # one pass and no mask, for the usual case
+            return
+    bad = ~np.isfinite(array)
+    if bad.any():
+        cell = np.unravel_index(bad.argmax(), bad.shape)
+        what = "NaN (a missing value)" if np.isnan(array[cell]) else "infinity"
+        raise ValueError(
+            f"{name} contains {what}{_locate(cell, labels)}. Drop or fill in such values first."
+        )
+
+
+def require_aligned(table: Any, y: Any, name: str) -> None:
+    """Refuse a table and a y, as the user passed them, whose rows do not pair up."""
+    rows, values = (len(v) if hasattr(v, "__len__") else len(np.asarray(v)) for v in (table, y))
+    if rows != values:
+        raise ValueError(f"{name} has {rows} rows but y has {values}. Pass one y for each row.")
+    if hasattr(table, "iloc") and hasattr(y, "iloc") and not table.index.equals(y.index):
+        raise ValueError(
+            f"{name} and y have different pandas indexes, so their rows may not pair up. "
+            f"Align them, as in y.loc[{name}.index], or pass y.to_numpy() to pair by position."
+        )
+
+
+def require_at_most(count: int, limit: int, what: str) -> None:
+    """Refuse a size past a documented limit."""
+    if count > limit:
+        raise ValueError(f"Too many {what}: {count:,}, and the limit is {limit:,}. Pass fewer.")
+
+
+def as_positive(value: Any, name: str, *, below: float = math.inf) -> float:
+    """Check a setting that lies strictly between 0 and `below`."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not 0 < float(value) < below:
+        span = "positive and finite" if below == math.inf else f"strictly between 0 and {below:g}"
+        raise ValueError(f"{name} must be {span}, not {value!r}.")
+    return float(value)
+
+
+def as_count(value: Any, name: str) -> int:
+    """Check a setting that is a whole number from 1."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}.")
+    if value < 1:
+        raise ValueError(f"{name} must be at least 1, not {value!r}.")
+    return int(value)
+
+
+def _locate(cell: Sequence[Any], labels: Labels) -> str:
+    if len(cell) == 2:
+        return f" in {name_columns([cell[1]], labels)}, at row position {cell[0]}"
+    return f" at position {', '.join(map(str, cell))}" if cell else ""
+
+
+def _convert(values: Any, name: str) -> FloatArray:
+    if values is None:
+        raise ValueError(
+            f"Expected array-like (array or non-string sequence), got None for {name}."
+        )
+    if issparse(values):
+        raise TypeError(f"{name} is sparse, and dense data is required. Call its toarray().")
+    labels = column_labels(values)
+    if hasattr(values, "iloc"):
+        dtypes = [values.dtype] if labels is None else values.dtypes
+        if all(dtype.kind in "biuf" for dtype in dtypes):
+            return values.to_numpy(dtype=np.float64, na_value=np.nan)
+        values = values.astype(object).to_numpy(na_value=np.nan, copy=True)
+    try:
+        # A list of masked rows keeps its mask only through the masked constructor.
+        masked = isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values[:1]))
+        array = np.ma.asarray(values) if masked else np.asanyarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths. Pass a full table.") from error
+    if np.ma.is_masked(array):
+        place = _locate(np.argwhere(np.ma.getmaskarray(array))[0].tolist(), labels)
+        raise ValueError(f"{name} has a masked entry{place}. Drop or fill in such values first.")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind in "biuf":
+        return np.asarray(array, dtype=np.float64)
+    # numpy turns a whole list into text if one cell is, which would hide the cell at fault.
+    cells = np.asarray(values, dtype=object if array.dtype.kind in "US" else None)
+    return _convert_cells(cells, name, labels)
+
+
+def _convert_cells(cells: np.ndarray[Any, Any], name: str, labels: Labels) -> FloatArray:
+    array = np.empty(cells.shape)
+    for cell, value in np.ndenumerate(cells):
+        try:
+            if isinstance(value, _TEXT + _TIMES):
+                raise ValueError("text and dates must be encoded as numbers first")
+            array[cell] = np.nan if value is None else float(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            refusal = TypeError if isinstance(error, TypeError) else ValueError
+            place = _locate(cell, labels)
+            raise refusal(f"{name} holds {value!r}{place}, not a number: {error}.") from None
+    return array

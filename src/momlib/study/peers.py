@@ -1,0 +1,53 @@
+"""The regressors that the tournament is compared with. Each returns the intercept, then slopes."""
+
+from typing import Any
+
+import numpy as np
+
+from momlib.arrays import FloatArray
+from momlib.inputs import as_matrix, as_vector, require_aligned
+
+
+def least_squares(X: Any, y: Any) -> FloatArray:
+    """Fit ordinary least squares with an intercept."""
+    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
+    require_aligned(X, y, "X")
+    return _weighted_least_squares(features, outcome, np.ones(len(outcome)))
+
+
+def adaptive_huber(X: Any, y: Any) -> FloatArray:
+    """Fit Huber's estimator with a threshold that grows with the sample, starting from OLS.
+
+    The threshold τ solves mean(min(residual²/τ², 1)) = (d + ln N)/N, with d features.
+    """
+    params = least_squares(X, y)
+    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
+    rows, d = features.shape
+    for _ in range(200):
+        sizes = np.abs(outcome - params[0] - features @ params[1:])
+        tau = _huber_threshold(sizes, d + np.log(rows))
+        if tau == 0:
+            break
+        previous = params
+        params = _weighted_least_squares(features, outcome, tau / np.maximum(sizes, tau))
+        step = params - previous
+        if np.abs(step[0] + features @ step[1:]).max() <= 1e-6 * tau:
+            break
+    return params
+
+
+def _huber_threshold(sizes: FloatArray, level: float) -> float:
+    """Solve Σ min(size²/τ², 1) = level."""
+    # The sum is the least, over k, of k + (all but the k largest squares)/τ².
+    kept = np.cumsum(np.sort(sizes**2))[::-1][: int(np.ceil(level))]
+    return float(np.sqrt(np.min(kept / (level - np.arange(len(kept))))))
+
+
+def _weighted_least_squares(X: FloatArray, y: FloatArray, weights: FloatArray) -> FloatArray:
+    centre, level = weights @ X / weights.sum(), weights @ y / weights.sum()
+    root = np.sqrt(weights)
+    design = (X - centre) * root[:, None]
+    scale = np.sqrt(np.einsum("ij,ij->j", design, design))
+    scale[scale == 0] = 1
+    slopes = np.linalg.lstsq(design / scale, (y - level) * root)[0] / scale
+    return np.append(level - centre @ slopes, slopes)

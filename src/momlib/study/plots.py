@@ -1,0 +1,78 @@
+"""Figures in one style, with one colour for each method throughout."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from momlib.study.summaries import quantile_interval
+
+STYLE = Path(__file__).with_name("momlib.mplstyle")
+
+# The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
+COLOURS = {
+    "theory": "#000000",
+    **dict.fromkeys(["sample mean", "ERM", "OLS", "constrained ERM"], "#D55E00"),
+    **dict.fromkeys(["median of means", "tournament", "linear tournament"], "#0072B2"),
+    "three-round tournament": "#56B4E9",
+    **dict.fromkeys(["Catoni", "Huber"], "#E69F00"),
+    **dict.fromkeys(["Lee–Valiant", "adaptive Huber"], "#009E73"),
+    **dict.fromkeys(["median of risks", "RLM"], "#CC79A7"),
+}
+
+
+def plot_curve(ax: Axes, x: Any, y: Any, band: Any = None, *, label: str, **style: Any) -> Line2D:
+    """Draw a curve, in its method's colour if `label` names one, over a band (low, high)."""
+    if label in COLOURS:
+        style.setdefault("color", COLOURS[label])
+    (line,) = ax.plot(x, y, label=label, **style)
+    if band is not None:
+        low, high = band
+        shade: dict[str, Any] = {"color": line.get_color(), "alpha": 0.2, "linewidth": 0}
+        ax.fill_between(x, low, high, label=f"_{label}, band", **shade)
+    return line
+
+
+def plot_tradeoff(results: pd.DataFrame, *, ylabel: str = "error", times_n: bool = False) -> Figure:
+    """Draw accuracy against confidence from `simulate`, with a panel for each law and size.
+
+    A curve shows the error that an estimator exceeds with probability δ, with a 95% Monte Carlo
+    band. It ends where five draws are left beyond it. `times_n` multiplies errors by the size.
+    """
+    panels = results.groupby(["law", "n"], observed=True)
+    columns = min(3, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    size = (max(5.5, 3.1 * columns), 2.7 * rows + 0.7)
+    with plt.style.context(STYLE):
+        figure = plt.figure(figsize=size)
+        for position, ((law, n), panel) in enumerate(panels, start=1):
+            ax = figure.add_subplot(rows, columns, position)
+            lines = {}
+            for name, errors in panel.groupby("estimator", observed=True)["error"]:
+                lines[str(name)] = _plot_quantiles(ax, errors * (n if times_n else 1), str(name))
+            ax.set_title(f"{law}, N = {n:,}", parse_math=False)
+            ax.set(xscale="log", xlabel="failure probability δ")
+            ax.set_yscale("log" if (panel["error"] > 0).any() else "linear")
+            ax.invert_xaxis()
+            if (position - 1) % columns == 0:
+                ax.set_ylabel(ylabel)
+        # Names are set afterwards, since matplotlib hides those that start with an underscore.
+        blanks = [" "] * len(lines)
+        legend = figure.legend(
+            lines.values(), blanks, loc="outside upper center", ncols=min(len(lines), 2 * columns)
+        )
+        for text, name in zip(legend.get_texts(), lines, strict=True):
+            text.set(text=name, parse_math=False)
+    return figure
+
+
+def _plot_quantiles(ax: Axes, errors: pd.Series, label: str) -> Line2D:
+    deltas = np.geomspace(0.5, min(0.25, 5 / len(errors)), 40)
+    quantiles = np.quantile(errors, 1 - deltas, method="inverted_cdf")
+    return plot_curve(ax, deltas, quantiles, quantile_interval(errors, 1 - deltas), label=label)

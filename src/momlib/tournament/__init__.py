@@ -1,0 +1,1 @@
+"""The tournament: over a finite class, over linear functions, and over the ℓ₁ ball."""
