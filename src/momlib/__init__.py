@@ -8,12 +8,20 @@ from momlib.exceptions import (
     LeverageWarning,
     MomlibWarning,
 )
+from momlib.means import catoni_mean, lee_valiant_mean, median_of_means
+from momlib.minimiser import ERMResult, Loss, erm
 
 __all__ = [
     "BoundaryWarning",
     "ConvergenceWarning",
+    "ERMResult",
     "FewRowsWarning",
     "FlatMinimumWarning",
     "LeverageWarning",
+    "Loss",
     "MomlibWarning",
+    "catoni_mean",
+    "erm",
+    "lee_valiant_mean",
+    "median_of_means",
 ]

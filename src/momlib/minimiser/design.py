@@ -1,0 +1,110 @@
+"""The columns of X, in a basis in which their Gram matrix can be inverted without losing digits."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from momlib.arrays import BoolArray, FloatArray
+
+_MAX_INFLATION = 1e4  # of a column's variance by the others: four digits of sixteen are lost
+_COLLINEAR = 1e-13  # a combination this much smaller than its terms is their rounding error
+_ROUNDS = 6  # each gains about eight digits, so two or three suffice
+_CHUNK = 2**15  # cells, which fit in the processor's cache
+
+
+def chunks(n: int, d: int) -> list[slice]:
+    """Split n rows of d cells, so that no temporary array is as large as X."""
+    size = max(_CHUNK // (d or 1), 1024)
+    return [slice(start, start + size) for start in range(0, n, size)]
+
+
+class Design:
+    """Z = X·basis, with the `gram` matrix ZᵀWZ and its `inverse` at the latest weights W.
+
+    The basis is the identity until the Gram matrix is ill conditioned. It then turns to that
+    matrix's eigenvectors, as often as needed. Z is the only array as large as X.
+    """
+
+    def __init__(self, X: FloatArray) -> None:
+        self.X = X
+        self.Z: FloatArray = np.empty(X.shape, order="F")
+        self.rebase(None)
+
+    def rebase(self, basis: FloatArray | None) -> None:
+        """Fill Z for a basis, or for the columns as they are."""
+        X = self.X
+        self.turned = basis is not None
+        self.basis = np.eye(X.shape[1]) if basis is None else basis
+        if basis is None:
+            for rows in chunks(*X.shape):
+                self.Z[rows] = X[rows]
+            return
+        # Taking out a typical row is exact where the offset is huge. Putting it back rounds all
+        # rows alike, which only an intercept feels.
+        sample = np.sort(X[:: len(X) // 16 + 1], axis=0)
+        typical = sample[len(sample) // 2]
+        self.Z = self.Z[:, : basis.shape[1]]
+        for rows in chunks(*X.shape):
+            centred = np.subtract(X[rows].T, typical[:, None], order="C")
+            np.add(basis.T @ centred, (typical @ basis)[:, None], out=self.Z[rows].T)
+
+    def form_gram(self, weights: FloatArray | None = None) -> FloatArray:
+        if weights is None:
+            self.gram = self.Z.T @ self.Z
+        else:
+            root = np.sqrt(weights)[:, None]
+            parts = (self.Z[rows] * root[rows] for rows in chunks(*self.Z.shape))
+            self.gram = sum(part.T @ part for part in parts)
+        return self.gram
+
+    def weigh(self, weights: FloatArray) -> bool:
+        """Invert the Gram matrix at new weights, and say whether that was possible."""
+        for _ in range(_ROUNDS):
+            if not self.form_gram(weights).diagonal().min() > 0:
+                break
+            if self._invert():
+                return True
+            self._turn()
+        return False
+
+    def collinear(self) -> BoolArray:
+        """Mark each column that is a combination of others. Call `form_gram()` first.
+
+        If there is none, the unweighted Gram matrix is left inverted.
+        """
+        norms = np.sqrt(self.gram.diagonal())
+        involved = np.zeros(len(norms), bool)
+        if self._invert():
+            return involved
+        relations = []
+        for _ in range(_ROUNDS):
+            sizes = np.sqrt(self.gram.diagonal())
+            terms = np.linalg.norm(norms[:, None] * self.basis, axis=0)
+            null = sizes <= _COLLINEAR * terms
+            relations += zip(self.basis.T[null], (sizes + 1e-16 * terms)[null], strict=True)
+            self.basis, self.gram = self.basis[:, ~null], self.gram[~null][:, ~null]
+            if null.all():
+                return ~involved
+            if self._invert():
+                break
+            self._turn()
+            self.form_gram()
+        # A column takes part in a relation if rounding cannot explain its coefficient there.
+        sensitivity = np.sqrt(np.sum(self.basis**2 / self.gram.diagonal(), axis=1))
+        for relation, residue in relations:
+            involved |= np.abs(relation) > 100 * residue * sensitivity
+            involved |= np.abs(relation) * norms > 0.1 * np.max(np.abs(relation) * norms)
+        return involved
+
+    def variances(self) -> FloatArray:
+        """Return x'(XᵀWX)⁻¹x for each row x. Times the row's weight, that is its leverage."""
+        parts = (self.Z[rows].T for rows in chunks(*self.Z.shape))
+        return np.concatenate([np.einsum("ji,ji->i", self.inverse @ z, z) for z in parts])
+
+    def _invert(self) -> bool:
+        _, self.inverse, failed = lapack.dposv(self.gram, np.eye(len(self.gram)))
+        return not failed and (self.gram * self.inverse).diagonal().max() < _MAX_INFLATION
+
+    def _turn(self) -> None:
+        sizes = np.sqrt(self.gram.diagonal())
+        values, vectors = np.linalg.eigh(self.gram / sizes / sizes[:, None])
+        self.rebase(self.basis / sizes @ vectors / np.sqrt(np.maximum(values, 1e-16)))

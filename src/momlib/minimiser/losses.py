@@ -1,0 +1,97 @@
+"""The losses: a user's own, and the built-in ones, which depend on θ only through η = x'θ."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from momlib.arrays import FloatArray
+
+LossFunction: TypeAlias = Callable[[FloatArray, Any, FloatArray], Any]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss for `erm`, with any derivatives that you know. The others are found numerically.
+
+    Each is a function of ``(params, X, y)``, which it receives as read-only float64 arrays.
+
+    Parameters
+    ----------
+    value : callable
+        Returns one loss for each row. It may be NaN or infinite outside its domain.
+    gradient : callable, optional
+        Returns one gradient for each row, with shape (rows, parameters).
+    hessian : callable, optional
+        Returns the Hessian of the mean loss, with shape (parameters, parameters), or one Hessian
+        for each row.
+
+    Examples
+    --------
+    The rate of an exponential law, by maximum likelihood:
+
+    >>> from momlib import erm
+    >>> exponential = Loss(
+    ...     value=lambda rate, X, y: rate * y - np.log(rate),
+    ...     gradient=lambda rate, X, y: y[:, None] - 1 / rate,
+    ... )
+    >>> erm(exponential, None, [0.1, 0.2, 0.3, 0.4], start=[1.0]).params.round(6)
+    array([4.])
+    """
+
+    value: LossFunction
+    gradient: LossFunction | None = None
+    hessian: LossFunction | None = None
+
+    def __post_init__(self) -> None:
+        for name, function in vars(self).items():
+            if not callable(function) and (name == "value" or function is not None):
+                raise TypeError(f"{name} must be a function of (params, X, y), not {function!r}.")
+
+
+@dataclass(frozen=True)
+class LinearLoss:
+    """A convex loss ℓ(η, y), whose third derivative in η is no larger than its second."""
+
+    value: Callable[[FloatArray, FloatArray], FloatArray]
+    derivatives: Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]  # ℓ′ and ℓ″
+    guess: Callable[[FloatArray], FloatArray]  # a rough η for each y
+    y_range: tuple[float, float]
+
+
+def _logistic(eta: FloatArray, y: FloatArray) -> FloatArray:
+    return np.log1p(np.exp(-np.abs(eta))) + (np.maximum(eta, 0) - y * eta)
+
+
+def _logistic_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+    # The smaller of p and 1 − p keeps its digits where the larger rounds to 1.
+    smaller = 1 / (1 + np.exp(np.abs(eta)))
+    return (~np.signbit(eta) - y) - np.copysign(smaller, eta), smaller * (1 - smaller)
+
+
+def _poisson_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+    mean = np.exp(eta)
+    return mean - y, mean
+
+
+SQUARED = LinearLoss(
+    value=lambda eta, y: (y - eta) ** 2,
+    derivatives=lambda eta, y: (2 * (eta - y), np.full(len(y), 2.0)),
+    guess=lambda y: y,
+    y_range=(-math.inf, math.inf),
+)
+LOGISTIC = LinearLoss(
+    value=_logistic,
+    derivatives=_logistic_derivatives,
+    guess=lambda y: 5 * y - 2.5,
+    y_range=(0, 1),
+)
+POISSON = LinearLoss(
+    value=lambda eta, y: np.exp(eta) - y * eta,
+    derivatives=_poisson_derivatives,
+    guess=lambda y: np.log(0.6 * y + 0.4 * (y.mean() or 1)),
+    y_range=(0, math.inf),
+)
+BUILT_IN = {"squared": SQUARED, "logistic": LOGISTIC, "poisson": POISSON}
