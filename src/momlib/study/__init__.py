@@ -1,24 +1,40 @@
 """What experiments need: laws, simulation, peers, bounds, radii and plots."""
 
 from momlib.study import noise
+from momlib.study.bounds import (
+    catoni_bound,
+    chebyshev_bound,
+    median_of_means_bound,
+    sample_mean_lower_bound,
+)
 from momlib.study.laws import Law, benchmark_laws, linear_law, mean_law, population_law
 from momlib.study.notebook import Notebook
+from momlib.study.packings import greedy_packing, localise
 from momlib.study.peers import adaptive_huber, least_squares
 from momlib.study.plots import COLOURS, plot_curve, plot_tradeoff
+from momlib.study.radii import LinearClass
 from momlib.study.simulation import SimulationError, redraw, simulate
 from momlib.study.summaries import accuracy_table, quantile_interval, rate_interval
+from momlib.study.tails import ExactLaw
 
 __all__ = [
     "COLOURS",
+    "ExactLaw",
     "Law",
+    "LinearClass",
     "Notebook",
     "SimulationError",
     "accuracy_table",
     "adaptive_huber",
     "benchmark_laws",
+    "catoni_bound",
+    "chebyshev_bound",
+    "greedy_packing",
     "least_squares",
     "linear_law",
+    "localise",
     "mean_law",
+    "median_of_means_bound",
     "noise",
     "plot_curve",
     "plot_tradeoff",
@@ -26,5 +42,6 @@ __all__ = [
     "quantile_interval",
     "rate_interval",
     "redraw",
+    "sample_mean_lower_bound",
     "simulate",
 ]
