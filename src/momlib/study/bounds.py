@@ -63,7 +63,8 @@ def sample_mean_lower_bound(n_rows: int, delta: Any) -> Any:
     array([  0.99, 100.  ])
     """
     deltas = _as_deltas(delta, below=1 / np.e)
-    return chebyshev_bound(n_rows, deltas) * (1 - np.e * deltas / n_rows) ** ((n_rows - 1) / 2)
+    bound = chebyshev_bound(n_rows, deltas)
+    return bound * np.exp((n_rows - 1) / 2 * np.log1p(-np.e * deltas / n_rows))
 
 
 def _as_deltas(delta: Any, below: float = 1) -> FloatArray:
