@@ -10,6 +10,8 @@ from momlib.exceptions import (
 )
 from momlib.means import catoni_mean, lee_valiant_mean, median_of_means
 from momlib.minimiser import ERMResult, Loss, erm
+from momlib.tournament.finite import oracle_distance, play_tournament
+from momlib.tournament.result import TournamentResult
 
 __all__ = [
     "BoundaryWarning",
@@ -20,8 +22,11 @@ __all__ = [
     "LeverageWarning",
     "Loss",
     "MomlibWarning",
+    "TournamentResult",
     "catoni_mean",
     "erm",
     "lee_valiant_mean",
     "median_of_means",
+    "oracle_distance",
+    "play_tournament",
 ]
