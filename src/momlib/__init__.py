@@ -11,6 +11,7 @@ from momlib.exceptions import (
 from momlib.means import catoni_mean, lee_valiant_mean, median_of_means
 from momlib.minimiser import ERMResult, Loss, erm
 from momlib.tournament.finite import oracle_distance, play_tournament
+from momlib.tournament.regressor import TournamentRegressor
 from momlib.tournament.result import TournamentResult
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "LeverageWarning",
     "Loss",
     "MomlibWarning",
+    "TournamentRegressor",
     "TournamentResult",
     "catoni_mean",
     "erm",

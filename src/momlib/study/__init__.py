@@ -10,7 +10,7 @@ from momlib.study.bounds import (
 from momlib.study.laws import Law, benchmark_laws, linear_law, mean_law, population_law
 from momlib.study.notebook import Notebook
 from momlib.study.packings import greedy_packing, localise
-from momlib.study.peers import adaptive_huber, least_squares
+from momlib.study.peers import adaptive_huber, constrained_least_squares, least_squares
 from momlib.study.plots import COLOURS, plot_curve, plot_tradeoff
 from momlib.study.radii import LinearClass
 from momlib.study.simulation import SimulationError, redraw, simulate
@@ -27,6 +27,7 @@ __all__ = [
     "accuracy_table",
     "adaptive_huber",
     "benchmark_laws",
+    "constrained_least_squares",
     "catoni_bound",
     "chebyshev_bound",
     "greedy_packing",

@@ -1,24 +1,40 @@
-"""The regressors that the tournament is compared with. Each returns the intercept, then slopes."""
+"""The regressors that the tournament is compared with."""
 
 from typing import Any
 
 import numpy as np
 
 from momlib.arrays import FloatArray
-from momlib.inputs import as_matrix, as_vector, require_aligned
+from momlib.inputs import as_matrix, as_positive, as_vector, require_aligned
+from momlib.tournament.lasso import Lasso
 
 
 def least_squares(X: Any, y: Any) -> FloatArray:
-    """Fit ordinary least squares with an intercept."""
+    """Fit ordinary least squares, and return the intercept and then the slopes."""
     features, outcome = as_matrix(X, "X"), as_vector(y, "y")
     require_aligned(X, y, "X")
     return _weighted_least_squares(features, outcome, np.ones(len(outcome)))
+
+
+def constrained_least_squares(X: Any, y: Any, radius: float) -> FloatArray:
+    """Fit least squares over the ℓ₁ ball of some radius. It has no intercept: it returns slopes."""
+    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
+    require_aligned(X, y, "X")
+    unit, weights = np.abs(outcome).max() or 1.0, np.ones(len(outcome))
+    prices = np.full(features.shape[1], unit)
+    lasso = Lasso(features.T, outcome / unit, prices, as_positive(radius, "radius"), weights)
+    for _ in range(10_000):
+        moved, complete = lasso.step(weights)
+        if complete and moved < 1e-9:
+            return lasso.candidate * unit
+    raise RuntimeError("Constrained least squares did not converge.")
 
 
 def adaptive_huber(X: Any, y: Any) -> FloatArray:
     """Fit Huber's estimator with a threshold that grows with the sample, starting from OLS.
 
     The threshold τ solves mean(min(residual²/τ², 1)) = (d + ln N)/N, with d features.
+    Returns the intercept and then the slopes.
     """
     params = least_squares(X, y)
     features, outcome = as_matrix(X, "X"), as_vector(y, "y")

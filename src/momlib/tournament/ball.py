@@ -1,0 +1,107 @@
+"""The tournament over an ℓ₁ ball of slopes: its proposal, and challengers that stay inside."""
+
+import math
+import warnings
+
+import numpy as np
+
+from momlib.arrays import FloatArray
+from momlib.blocks import lower_median
+from momlib.exceptions import ConvergenceWarning
+from momlib.tournament.design import Design
+from momlib.tournament.lasso import Lasso, project
+from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
+from momlib.tournament.proposal import Proposal
+from momlib.tournament.weights import (
+    KNEE,
+    PLAUSIBLE,
+    cutoff,
+    noise_scale,
+    outlier_budget,
+    row_weights,
+    spoilt_variance,
+)
+
+_FAR = 15.0  # a cell this many spreads from its column's centre may be wild
+_TOLERANCE = 1e-2  # on the move of all fitted values, in σ
+_MAX_STEPS = 1000
+_STRIDES = np.array([2.0, 0.5, 0.125])  # of the challengers' gradient steps
+_HOME_MARGIN = 1.6  # r₁²/10 over r², where r₁ = 2(β/α)r with α = 1/2 and β = 1
+
+
+class Ball:
+    """The linear functions whose slopes, in the units of the data, have ℓ₁ norm at most `radius`."""
+
+    def __init__(self, design: Design, radius: float) -> None:
+        self.design, self.radius = design, radius
+        self.prices = np.append(np.zeros(int(design.intercept)), design.gain[:-1] * design.y_unit)
+
+    def nearest(self, candidate: FloatArray) -> FloatArray:
+        """Return the nearest candidate in the ball."""
+        return project(candidate[None], self.prices, self.radius)[0]
+
+    def propose(self) -> Proposal:
+        """Fit constrained least squares, and reweight the rows while the active columns settle."""
+        design = self.design
+        rows = design.rows(slice(None))
+        features, y = rows[:, :-1], rows[:, -1].copy()
+        # Rows with a wild cell wait outside until the others have given a fit to judge them by.
+        reach = np.maximum(features.max(axis=1), -features.min(axis=1)) / _FAR
+        waiting = reach > 1
+        prior = 1 / np.maximum(reach, 1) ** 8
+        if np.count_nonzero(waiting) > outlier_budget(design, 0):  # the design is heavy-tailed
+            prior = np.minimum(1, np.sort(reach)[-1 - int(outlier_budget(design, 0))] / reach) ** 8
+        lasso = Lasso(features.T, y, self.prices, self.radius, prior)
+
+        budget, parameters, sigma = outlier_budget(design, 0), 0, 1.0
+        for count in range(_MAX_STEPS):
+            if count < 8:  # the budget follows the active columns at first, then stays to converge
+                parameters = int(np.count_nonzero(lasso.candidate))
+                budget = outlier_budget(design, min(parameters, design.n_rows // 2))
+            residuals = lasso.residuals * np.sqrt(prior)
+            sigma = noise_scale(
+                residuals, 0.0, max(design.n_rows - parameters, design.n_rows // 2), budget
+            )
+            weights = prior * row_weights(residuals, sigma * cutoff(design.n_rows, budget), KNEE)
+            moved, complete = lasso.step(weights)
+            if count and complete and moved < _TOLERANCE * sigma + 1e-10:
+                allowed = PLAUSIBLE * sigma * np.sqrt(1 + (_FAR * reach) ** 2 / design.n_rows)
+                admitted = waiting & (np.abs(lasso.residuals) <= allowed)
+                if not admitted.any():
+                    break
+                prior[admitted] = np.minimum(1, 1e3 / reach[admitted]) ** 2
+                waiting &= ~admitted
+        else:
+            message = f"The fit over the ℓ₁ ball was still moving after {_MAX_STEPS} steps."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+        (held_back,) = (weights < 1).nonzero()
+        spoilt = spoilt_variance(design, held_back, lasso.residuals[held_back])
+        active = max(1, np.count_nonzero(lasso.candidate))
+        complexity = active * math.log(math.e * design.size / active)
+        return Proposal(
+            self.nearest(lasso.candidate), math.sqrt(sigma**2 + spoilt), complexity, held_back
+        )
+
+    def challenge(self, candidate: FloatArray, r: float) -> Verdict:
+        """Play a candidate against projected gradient steps, in both rounds of the tournament."""
+        gradients = block_gradients(self.design, candidate)
+        central = np.argsort(np.vecdot(gradients, gradients))[: len(gradients) // 2 + 1]
+        aims = np.array([gradients.mean(0), gradients[central].mean(0), lower_median(gradients)])
+        steps = (_STRIDES[:, None, None] * aims).reshape(-1, len(candidate))
+        directions = project(candidate + steps, self.prices, self.radius) - candidate
+        grams, gradients = match_terms(self.design, candidate, directions.T)
+
+        radius, best_gain, move = 0.0, 0.0, None
+        for direction, v in zip(directions, np.eye(len(directions)), strict=True):
+            ratio, length, _ = judge(grams, gradients, v)
+            if ratio <= 0 or length == 0:
+                continue
+            # The ball is convex, so it holds the challengers t + a·v up to a = 1.
+            distance = min(2 * ratio, 1) * length
+            radius = max(radius, distance)
+            # The champions league: t is at home to the qualifiers, which lie within r of it.
+            gain = 2 * min(1, r / length) * float(lower_median(gradients @ v))
+            if (distance > r or gain > _HOME_MARGIN * r**2) and gain > best_gain:
+                best_gain, move = gain, min(ratio, 1) * direction
+        return Verdict(radius, move)

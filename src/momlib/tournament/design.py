@@ -1,0 +1,182 @@
+"""The rows of a regression: standardised, dealt into blocks, and read a chunk at a time."""
+
+import collections
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from momlib.arrays import BoolArray, FloatArray, IntArray
+
+ROUNDING = 1e-13  # values that differ by less than this fraction of their size are equal
+_CHUNK_CELLS = 2**17  # a chunk stays in the processor's cache
+_CHUNK_RUNS = 64  # however wide the rows are, so that matrix products stay efficient
+_HUGE = 1e60  # standardised cells stop here, so that their fourth powers are finite
+# The rows that give the centres and scales. No period in the data lines up with these fractions.
+_PROBES = np.sort(np.arange(127) * (math.sqrt(5) - 1) / 2 % 1)
+
+
+class Design:
+    """A standardised row is (1, z, y), without the 1 if there is no intercept.
+
+    A candidate is a vector t of `size` coefficients, and its residual is y − (1, z)·t.
+    Rows that are far out in some column would swamp every sum that they entered. They are
+    zero in the chunks, and stand apart in `extreme`.
+    """
+
+    def __init__(
+        self, X: FloatArray, y: FloatArray, *, intercept: bool, n_blocks: int, seed: int
+    ) -> None:
+        self.X, self.y, self.intercept, self.n_blocks = X, y, intercept, n_blocks
+        self.n_rows, self.size = len(X), X.shape[1] + intercept
+        # Each run of n rows goes round the n blocks, starting from a random one.
+        self.shifts = np.random.default_rng(seed).integers(n_blocks, size=-(-len(X) // n_blocks))
+        self.cap = 8 * self.size + self.n_rows / 20  # on the squared norm of an ordinary row
+        self._standardise()
+        self._step = n_blocks * max(_CHUNK_RUNS, _CHUNK_CELLS // (n_blocks * (self.size + 1)))
+        self._is_extreme = np.zeros(self.n_rows, np.bool_)
+        self._all_read = False
+        self._loaded: tuple[int, FloatArray] = (-1, np.empty(0))
+
+    @functools.cached_property
+    def extreme_rows(self) -> IntArray:
+        """The positions of the extreme rows, which are known once every chunk has been read."""
+        if not self._all_read:
+            collections.deque(self.chunks(), maxlen=0)
+        return self._is_extreme.nonzero()[0]
+
+    @functools.cached_property
+    def extreme(self) -> FloatArray:
+        """The extreme rows, standardised."""
+        return self.rows(self.extreme_rows)
+
+    def chunks(self) -> Iterator[tuple[int, FloatArray]]:
+        """Yield each chunk's first row number, and its rows as an array (block, run, column)."""
+        for start in range(0, self.n_rows, self._step):
+            if self._loaded[0] != start:
+                rows = slice(start, start + self._step)
+                shifts = self.shifts[start // self.n_blocks : rows.stop // self.n_blocks]
+                chunk = np.empty((self.n_blocks, len(shifts), self.size + 1))
+                data = (self.X[rows], self.y[rows], self.centre, self.gain)
+                _deal(*data, shifts, self.cap, chunk, self._is_extreme[rows])
+                self._loaded = start, chunk
+            yield self._loaded
+        self._all_read = True
+
+    def rows(self, which: IntArray | slice) -> FloatArray:
+        """Return some standardised rows, extreme or not."""
+        X, y = self.X[which], self.y[which]
+        rows = np.empty((1, len(y), self.size + 1))
+        unshifted, unused = np.zeros(len(y), np.intp), np.empty(len(y), np.bool_)
+        _deal(X, y, self.centre, self.gain, unshifted, math.inf, rows, unused)
+        return rows[0].clip(-_HUGE, _HUGE, out=rows[0])
+
+    def blocks_of(self, rows: IntArray) -> IntArray:
+        """Return the block of each of some rows."""
+        return (rows + self.shifts[rows // self.n_blocks]) % self.n_blocks
+
+    def row_numbers(self, start: int, blocks: IntArray, runs: IntArray) -> IntArray:
+        """Return the rows of the data at some places of the chunk that begins at `start`."""
+        runs = runs + start // self.n_blocks
+        return runs * self.n_blocks + (blocks - self.shifts[runs]) % self.n_blocks
+
+    def block_moments(self, left: FloatArray | None, right: FloatArray) -> FloatArray:
+        """Return each block's mean of (row·left)ᵀ(row·right). None stands for the identity."""
+        total: Any = 0
+        for chunk in self._chunks_and_extreme_rows():
+            second = (chunk.reshape(-1, len(right)) @ right).reshape(*chunk.shape[:2], -1)
+            first = chunk if left is None else second if left is right else chunk @ left
+            total += first.mT @ second
+        spare = np.arange(self.n_rows - self.n_rows % self.n_blocks, self.n_rows)
+        sizes = np.full(self.n_blocks, self.n_rows // self.n_blocks)
+        sizes[self.blocks_of(spare)] += 1
+        return total / sizes[:, None, None]
+
+    def to_original(self, candidate: FloatArray) -> tuple[float, FloatArray]:
+        """Return a candidate's intercept and slopes in the units of the data."""
+        slopes = candidate[self.intercept :] * self.gain[:-1] * self.y_unit
+        if not self.intercept:
+            return 0.0, slopes
+        level = self.centre[-1] + candidate[0] * self.y_unit
+        return float(level - self.centre[:-1] @ slopes), slopes
+
+    def from_original(self, params: FloatArray) -> FloatArray:
+        """Standardise a vector of the intercept, if there is one, and then the slopes."""
+        slopes, gain = params[self.intercept :], self.gain[:-1]
+        scaled = np.divide(slopes, gain, out=np.zeros_like(slopes), where=gain > 0)
+        level = params[: self.intercept] + self.centre[:-1] @ slopes - self.centre[-1]
+        return np.append(level, scaled) / self.y_unit
+
+    def _chunks_and_extreme_rows(self) -> Iterator[FloatArray]:
+        yield from (chunk for _, chunk in self.chunks())
+        if len(self.extreme):
+            blocks = self.blocks_of(self.extreme_rows)
+            order = np.argsort(blocks, kind="stable")
+            blocks = blocks[order]
+            places = np.arange(len(blocks)) - np.searchsorted(blocks, blocks)
+            chunk = np.zeros((self.n_blocks, places.max() + 1, self.size + 1))
+            chunk[blocks, places] = self.extreme[order]
+            yield chunk
+
+    def _standardise(self) -> None:
+        """Centre by medians and scale by quantiles, which a few wild cells cannot move."""
+        few = self.n_rows <= len(_PROBES)
+        probes = slice(None) if few else (_PROBES * self.n_rows).astype(np.intp)
+        sample = np.sort(np.vstack([self.X[probes].T, self.y[probes]]))
+        count = sample.shape[1]
+        medians = sample[:, count // 2] / 2 + sample[:, (count - 1) // 2] / 2
+        self.centre = medians if self.intercept else np.zeros_like(medians)
+        scale, differing = _spread(sample, self.centre)
+        for j in np.flatnonzero(differing < 16):  # the probes saw too little of a rare level
+            column = self.X[:, j] if j < len(scale) - 1 else self.y
+            values = column[column != self.centre[j]]
+            scale[j] = _spread(values[None], self.centre[j : j + 1])[0][0] if len(values) else 0
+        self.y_unit = float(scale[-1]) or 1.0
+        self.gain = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
+
+        self.varied_rows = self.n_rows  # those whose y is not the one value of most rows
+        usual, tolerance = medians[-1], ROUNDING * abs(medians[-1])
+        if 2 * np.count_nonzero(np.abs(sample[-1] - usual) <= tolerance) > count:
+            differs = (self.y < usual - tolerance) | (self.y > usual + tolerance)
+            self.varied_rows = int(np.count_nonzero(differs))
+
+
+def _spread(columns: FloatArray, centre: FloatArray) -> tuple[FloatArray, IntArray]:
+    """Return the 80% quantile of the deviations that are not zero, and their number."""
+    deviations = np.sort(np.abs(columns - centre[:, None]))
+    differing = (deviations > ROUNDING * np.abs(centre[:, None])).sum(axis=1)
+    quantile = deviations[np.arange(len(centre)), -1 - (differing + 3) // 5]
+    return quantile * (differing > 0), differing
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _deal(
+    X: FloatArray,
+    y: FloatArray,
+    centre: FloatArray,
+    gain: FloatArray,
+    shifts: IntArray,
+    cap: float,
+    chunk: FloatArray,
+    is_extreme: BoolArray,
+) -> None:
+    n_blocks, d = len(chunk), X.shape[1]
+    first = chunk.shape[2] - d - 1
+    for run in range(len(shifts)):
+        block = shifts[run]
+        for i in range(run * n_blocks, (run + 1) * n_blocks):
+            if i < len(y):
+                chunk[block, run, 0] = 1.0
+                cells = chunk[block, run, first:]
+                cells[d] = (y[i] - centre[d]) * gain[d]
+                norm = cells[d] ** 2
+                for j in range(d):
+                    cells[j] = (X[i, j] - centre[j]) * gain[j]
+                    norm += cells[j] ** 2
+                is_extreme[i] = norm > cap
+            if i >= len(y) or is_extreme[i]:
+                chunk[block, run, :] = 0.0
+            block = block + 1 if block + 1 < n_blocks else 0
