@@ -1,96 +1,175 @@
-"""Minimise a user's loss: a search by scipy, then Newton's steps, which also judge the minimum."""
+"""Minimise a user's loss: scipy's searches come close, and Newton's steps finish."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import Bounds, least_squares, minimize
 
 from momlib.arrays import BoolArray, FloatArray
-from momlib.exceptions import FlatMinimumWarning, LeverageWarning
 from momlib.inputs import Labels
-from momlib.minimiser.expansion import Expansion, expand
-from momlib.minimiser.risk import ROUNDING, Risk
-from momlib.minimiser.sandwich import Minimum, name_parameters, sandwich
+from momlib.minimiser.diagnosis import diagnose
+from momlib.minimiser.expansion import Expansion, expand, scores_along
+from momlib.minimiser.minimum import Minimum
+from momlib.minimiser.risk import Risk
 
 _ROUNDS = 20
-_NEWTON_STEPS = 4
-_TOLERANCE = 1e-6
+_NEWTON_STEPS = 6
+_TOLERANCE = 1e-7  # of the range over which the losses are parabolas
+_NUDGES = 1, 1e-2, 1e-4, 1e-6  # in natural units, or relative to the start
+_WALL = 10.0  # what a search sees outside the domain: a rise of ten times the loss
 
 
 def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
-    undefined = ~np.isfinite(risk.losses(start))
+    try:
+        undefined = ~np.isfinite(risk.losses(start))
+    except (IndexError, AttributeError) as error:
+        error.add_note("A loss receives params, X and y as plain arrays. Index them by position.")
+        raise
     if undefined.any():
         raise ValueError(
             f"The loss is not finite at start={start.tolist()}, first at row position "
             f"{undefined.argmax()}. Start inside the loss's domain, and check the range of y."
         )
-    params, units = start, np.where(start == 0, 1, np.abs(start))
+    params, local, converged = _descend(risk, start)
+    # An irregular end may be the fault of the start: a product of zeros, or a plateau.
+    for other in _other_starts(risk, start):
+        if converged and not local.flat.size:
+            break
+        rival = _descend(risk, other)
+        if risk.lower(rival[0], params):
+            params, local, converged = rival
+    return diagnose(risk, start, params, local, converged, labels)
+
+
+def _other_starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:
+    rng, units = np.random.default_rng(0), np.maximum(risk.units(start), np.abs(start))
+    nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
+    return (point for point in map(risk.box.clip, [*nearby, 0 * start]) if risk(point) < math.inf)
+
+
+def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion, bool]:
+    """Return a point, the expansion there, and whether it is a minimum."""
+    params, units = start, None
+    # The natural units change as the parameters move, so each stage measures them afresh.
     for _ in range(_ROUNDS):
         before = risk(params)
-        units = _units(risk, params, units)
-        params = _search(risk, params, units)
-        units = _units(risk, params, units)
-        params, local, converged = _polish(risk, params, units)
+        for search in _Search.gauss_newton, _Search.quasi_newton:
+            units = risk.units(params, units)
+            if (loose := risk.box.high - risk.box.low > 1e-9 * units).any():
+                params = min(params, search(_Search(risk, params, units, loose)), key=risk)
+        # A loss such as θ⁴ looks the same at every scale, so no search would ever reach its 0.
+        rounded = np.where(np.abs(params) < 1e-16 * np.abs(start), 0, params)
+        params = min(rounded, params, key=risk)
+        units = risk.units(params, units)
+        params, local, converged = _polish(risk, _settle_bounds(risk, params, units), units)
+        converged &= not risk.lower(_settle_bounds(risk, params, units), params)
         if converged or not risk(params) < before:
             break
-    return _report(risk, params, local, units, converged, labels)
+    return params, local, converged
 
 
-def _units(risk, params, guess):
-    size = risk.size(params)
-    return np.sum([risk.reach(params, axis, size) for axis in np.diag(guess)], axis=0)
+@dataclass
+class _Search:
+    """The problem as scipy likes it: it starts at u = 0, and u and the losses are of order 1."""
+
+    risk: Risk
+    origin: FloatArray
+    units: FloatArray
+    loose: BoolArray
+
+    def __post_init__(self) -> None:
+        box = self.risk.box
+        self.room = Bounds(
+            *((np.array([box.low, box.high]) - self.origin) / self.units)[:, self.loose]
+        )
+        self.size = self.risk.size(self.origin)
+        self.zero = np.zeros(self.loose.sum())
+
+    def params(self, u: FloatArray) -> FloatArray:
+        params = self.origin.copy()
+        params[self.loose] += self.units[self.loose] * u
+        return self.risk.box.clip(params)
+
+    def losses(self, u: FloatArray) -> FloatArray:
+        return self.risk.losses(self.params(u)) / self.size
+
+    def scores(self, u: FloatArray) -> FloatArray:
+        scores = self.risk.scores(self.params(u)) * (self.units / self.size)
+        return np.nan_to_num(scores[:, self.loose], posinf=0, neginf=0)
+
+    def gauss_newton(self) -> FloatArray:
+        """Treat losses that are not negative as squares, which follows a curved valley best."""
+        if self.losses(self.zero).min() < 0:
+            return self.origin
+
+        def roots(u: FloatArray) -> FloatArray:
+            return np.fmin(np.sqrt(self.losses(u)), 1e10)
+
+        def slopes(u: FloatArray) -> FloatArray:
+            return self.scores(u) / np.fmax(2 * roots(u), 1e-100)[:, None]
+
+        # The first step of this method is as long as its start, so the start is moved from 0.
+        shift = self.zero + 1 / math.sqrt(len(self.zero))
+        found = least_squares(
+            lambda u: roots(u - shift),
+            shift,
+            (lambda u: slopes(u - shift)) if self.risk.loss.gradient else "2-point",
+            (self.room.lb + shift, self.room.ub + shift),
+            x_scale=1.0,
+            gtol=1e-12,
+            max_nfev=300,
+        )
+        return self.params(found.x - shift)
+
+    def quasi_newton(self) -> FloatArray:
+        centre = self.losses(self.zero)
+
+        def rise(u: FloatArray) -> float:
+            value = (self.losses(u) - centre).mean()
+            return value if -math.inf < value < _WALL else _WALL
+
+        slope = (lambda u: self.scores(u).mean(axis=0)) if self.risk.loss.gradient else "3-point"
+        options = {"ftol": 1e-12, "maxiter": 200}
+        found = minimize(rise, self.zero, (), "SLSQP", slope, bounds=self.room, options=options)
+        return self.params(found.x)
 
 
-def _search(risk: Risk, origin: FloatArray, units: FloatArray) -> FloatArray:
-    box, size, level = risk.box, risk.size(origin), risk(origin)
-
-    def point(u: FloatArray) -> FloatArray:
-        return box.clip(origin + units * u)
-
-    def objective(u):
-        return min((risk(point(u)) - level) / size, 10)
-
-    import os
-    method=os.environ.get("M","SLSQP")
-    found = minimize(
-        objective,
-        np.zeros(len(origin)),
-        method=method,
-        jac="3-point",
-        bounds=Bounds((box.low - origin) / units, (box.high - origin) / units),
-        options={"ftol": 1e-12, "maxiter": 300},
-    )
-    return min(origin, point(found.x), key=risk)
+def _settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatArray:
+    """Put on its bound a parameter that is all but there, unless it gains by moving inward."""
+    for j, axis in enumerate(np.diag(units)):
+        for bound, inward in (risk.box.low[j], axis), (risk.box.high[j], -axis):
+            if abs(params[j] - bound) < 1e-6 * units[j]:
+                edge = np.where(axis, bound, params)
+                best = min([params, *(edge + inward / 4**k for k in range(10))], key=risk)
+                params = best if risk.lower(best, edge) else edge
+    return params
 
 
-def _polish(risk, params, units):
-    directions = np.diag(units)[:, risk.box.interior(params)]
+def _polish(
+    risk: Risk, params: FloatArray, units: FloatArray
+) -> tuple[FloatArray, Expansion, bool]:
+    """Take Newton's steps in the parameters that are off their bounds. Say if they converged."""
+    free = risk.box.interior(params)
+    directions = axes = np.diag(units)[:, free]
+    previous = math.inf
     for _ in range(_NEWTON_STEPS):
         local = expand(risk, params, directions)
-        if local.kinked or not np.isfinite(local.hessian).all():
+        if not local.smooth:
             break
-        roots = np.sqrt(np.abs(local.hessian.diagonal()))
-        values, vectors = np.linalg.eigh(local.hessian / np.outer(roots, roots))
-        vectors /= roots[:, None]
-        step = -vectors @ (local.scores.mean(axis=0) @ vectors / np.abs(values))
-        if (values > 0).all() and (np.abs(step) < max(_TOLERANCE, local.misfit)).all():
-            return params + local.basis @ step, local, True
-        level = risk(params) + ROUNDING * risk.size(params)
-        for k in range(40):
-            trial = risk.box.clip(params + local.basis @ step / 2**k)
-            if risk(trial) <= level:
-                params = trial
-                break
-        directions = np.hstack([local.basis, local.flat])
+        step, convex = local.newton_step()
+        length = np.abs(step).max(initial=0)
+        # Steps shrink quadratically, so small ones that do not are rounding error.
+        if convex and (length < _TOLERANCE or previous / 2 < length < 1e-2):
+            params = risk.box.clip(params + local.basis @ step)
+            local = replace(local, scores=scores_along(risk, params, local.basis))
+            return params, local, bool(np.isfinite(local.scores).all())
+        trials = (risk.box.clip(params + local.basis @ step / 2**k) for k in range(40))
+        # Within the parabola's range a step is safe, even if rounding hides its gain.
+        level = math.inf if length < 1 else risk(params)
+        params = next((t for t in trials if risk(t) < level), params)
+        if not (risk.box.interior(params) == free).all():
+            break
+        directions, previous = axes if local.flat.size else local.basis, length
     return params, local, False
-
-
-def _report(risk, params, local, units, converged, labels):
-    inverse = np.linalg.pinv(local.hessian) if not converged else np.linalg.inv(local.hessian)
-    cov = sandwich(local.scores, inverse, local.basis)
-    co = np.linalg.pinv(local.basis)
-    n = len(risk.y)
-    m = Minimum(params, risk(params), local.scores @ co, co.T @ local.hessian @ co, cov, float(np.sum(local.scores @ inverse * local.scores)) / n**2, converged)
-    if local.flat.size:
-        m.withhold(np.ones(len(params), bool), FlatMinimumWarning("flat"))
-    return m

@@ -1,20 +1,28 @@
 """The columns of X, in a basis in which their Gram matrix can be inverted without losing digits."""
 
+import functools
+
 import numpy as np
 from scipy.linalg import lapack
 
 from momlib.arrays import BoolArray, FloatArray
 
-_MAX_INFLATION = 1e4  # of a column's variance by the others: four digits of sixteen are lost
+_MAX_INFLATION = 3e4  # of the columns' variances by each other, summed: it costs four digits
 _COLLINEAR = 1e-13  # a combination this much smaller than its terms is their rounding error
 _ROUNDS = 6  # each gains about eight digits, so two or three suffice
 _CHUNK = 2**15  # cells, which fit in the processor's cache
 
 
+@functools.lru_cache(maxsize=8)
 def chunks(n: int, d: int) -> list[slice]:
     """Split n rows of d cells, so that no temporary array is as large as X."""
     size = max(_CHUNK // (d or 1), 1024)
     return [slice(start, start + size) for start in range(0, n, size)]
+
+
+@functools.lru_cache(maxsize=1)
+def _identity(d: int) -> FloatArray:
+    return np.eye(d)
 
 
 class Design:
@@ -33,7 +41,7 @@ class Design:
         """Fill Z for a basis, or for the columns as they are."""
         X = self.X
         self.turned = basis is not None
-        self.basis = np.eye(X.shape[1]) if basis is None else basis
+        self.basis = _identity(X.shape[1]) if basis is None else basis
         if basis is None:
             for rows in chunks(*X.shape):
                 self.Z[rows] = X[rows]
@@ -49,20 +57,21 @@ class Design:
 
     def form_gram(self, weights: FloatArray | None = None) -> FloatArray:
         if weights is None:
-            self.gram = self.Z.T @ self.Z
+            self.gram = self.Z.T.dot(self.Z)
         else:
             root = np.sqrt(weights)[:, None]
             parts = (self.Z[rows] * root[rows] for rows in chunks(*self.Z.shape))
-            self.gram = sum(part.T @ part for part in parts)
+            self.gram = functools.reduce(np.add, (part.T @ part for part in parts))
         return self.gram
 
     def weigh(self, weights: FloatArray) -> bool:
         """Invert the Gram matrix at new weights, and say whether that was possible."""
         for _ in range(_ROUNDS):
-            if not self.form_gram(weights).diagonal().min() > 0:
-                break
-            if self._invert():
+            self.form_gram(weights)
+            if self.invert():
                 return True
+            if not (np.isfinite(self.gram).all() and self.gram.diagonal().all()):
+                break
             self._turn()
         return False
 
@@ -73,9 +82,7 @@ class Design:
         """
         norms = np.sqrt(self.gram.diagonal())
         involved = np.zeros(len(norms), bool)
-        if self._invert():
-            return involved
-        relations = []
+        relations: list[tuple[FloatArray, float]] = []
         for _ in range(_ROUNDS):
             sizes = np.sqrt(self.gram.diagonal())
             terms = np.linalg.norm(norms[:, None] * self.basis, axis=0)
@@ -84,7 +91,7 @@ class Design:
             self.basis, self.gram = self.basis[:, ~null], self.gram[~null][:, ~null]
             if null.all():
                 return ~involved
-            if self._invert():
+            if self.invert():
                 break
             self._turn()
             self.form_gram()
@@ -97,12 +104,16 @@ class Design:
 
     def variances(self) -> FloatArray:
         """Return x'(XᵀWX)⁻¹x for each row x. Times the row's weight, that is its leverage."""
-        parts = (self.Z[rows].T for rows in chunks(*self.Z.shape))
-        return np.concatenate([np.einsum("ji,ji->i", self.inverse @ z, z) for z in parts])
+        variances = np.empty(len(self.Z))
+        for rows in chunks(*self.Z.shape):
+            z = self.Z[rows].T
+            np.einsum("ji,ji->i", self.inverse @ z, z, out=variances[rows])
+        return variances
 
-    def _invert(self) -> bool:
-        _, self.inverse, failed = lapack.dposv(self.gram, np.eye(len(self.gram)))
-        return not failed and (self.gram * self.inverse).diagonal().max() < _MAX_INFLATION
+    def invert(self) -> bool:
+        """Invert the Gram matrix, and say whether that was accurate."""
+        _, self.inverse, failed = lapack.dposv(self.gram, _identity(len(self.gram)))
+        return not failed and self.gram.diagonal().dot(self.inverse.diagonal()) < _MAX_INFLATION
 
     def _turn(self) -> None:
         sizes = np.sqrt(self.gram.diagonal())

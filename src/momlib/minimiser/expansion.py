@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.differentiate import derivative
 
-from momlib.arrays import BoolArray, FloatArray
+from momlib.arrays import FloatArray
 from momlib.minimiser.risk import Risk
 
-_TURNS = 5
-_CONDITION = 1e-2  # the smallest eigenvalue, over the largest, at which the axes fit
+_TURNS = 6
+_FITTING = 1e-2  # the least eigenvalue of the Hessian, with unit diagonal, at which the axes fit
+_CANCELLED = 1e-6  # of the rows' own curvatures
 
 
 @dataclass(frozen=True)
@@ -24,73 +25,112 @@ class Expansion:
     basis: FloatArray
     scores: FloatArray
     hessian: FloatArray
-    misfit: float  # the relative error of plain second differences
     flat: FloatArray  # as columns, the directions without curvature, which the basis leaves out
-    kinked: bool
+    smooth: bool  # if not, there is a kink, or the domain ends here
+
+    def newton_step(self) -> tuple[FloatArray, bool]:
+        """Return a step in u that goes downhill, and whether the Hessian is positive definite."""
+        values, vectors = _spectrum(self.hessian)
+        slopes = self.scores.mean(axis=0) @ vectors
+        step = -vectors @ (slopes / np.abs(values))
+        if (values > 0).all():
+            return step, True
+        # At a saddle the slope is 0, so only the curvature shows the way down.
+        down = np.copysign(256, -slopes[0]) * vectors[:, 0] / np.abs(vectors[:, 0]).max()
+        return step + down, False
+
+    def inverse_hessian(self) -> FloatArray:
+        values, vectors = _spectrum(self.hessian)
+        return vectors / values @ vectors.T
 
 
 def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
     """Expand the risk in the span of the columns of `directions`, which are rough steps."""
     size, d = risk.size(params), len(params)
-    flat, kinked = [], False
+    flat, smooth = [], True
     for turn in range(_TURNS):
         sections = [risk.section(params, risk.reach(params, v, size), size) for v in directions.T]
-        # A flat direction is found by turning, and can end as rounding error. A kink shows at once.
-        kinked |= turn == 0 and any(not s.parabolic and s.power < 2.5 for s in sections)
-        flat += [s.step for s in sections if not s.parabolic]
-        sections = [s for s in sections if s.parabolic]
-        basis = np.reshape([s.step for s in sections], (-1, d)).T
+        # Turning can leave a flat direction as rough as rounding error. A kink shows before that.
+        smooth &= turn > 0 or not any(section.kinked for section in sections)
+        flat += [section.step for section in sections if not section.parabolic]
+        sections = [section for section in sections if section.parabolic]
+        basis = np.reshape([section.step for section in sections], (-1, d)).T
         hessian = _hessian(risk, params, basis)
-        misfit = max((s.misfit for s in sections), default=0.0)
-        # Where two parameters act only together, the rows' curvatures can cancel.
-        bends = np.array([s.bend for s in sections])
-        scaled = np.nan_to_num(hessian / np.sqrt(np.outer(bends, bends)), posinf=0, neginf=0)
-        values, vectors = np.linalg.eigh(scaled)
-        cancels = (np.abs(scaled) < 1e-6).all(axis=0)
-        if cancels.any() and turn < _TURNS - 1:
-            flat += list(basis.T[cancels])
-            directions = basis[:, ~cancels]
-            continue
-        if not len(values) or np.abs(values).min() > _CONDITION * np.abs(scaled.diagonal()).min():
+        if not (smooth := smooth and bool(np.isfinite(hessian).all())):
             break
-        directions = basis / np.sqrt(bends / bends.max()) @ vectors
-    scores = _scores(risk, params, basis)
-    return Expansion(basis, scores, hessian, misfit, np.reshape(flat, (-1, d)).T, kinked)
+        # Where two parameters act only together, the rows' curvatures cancel.
+        roots = np.sqrt([section.bend for section in sections])
+        cancelled = (np.abs(hessian) < _CANCELLED * np.outer(roots, roots)).all(axis=0)
+        flat += list(basis.T[cancelled])
+        basis, hessian = basis[:, ~cancelled], hessian[~cancelled][:, ~cancelled]
+        values, vectors = _spectrum(hessian)
+        if (np.abs(values) > _FITTING).all():
+            break
+        directions = basis @ (vectors / np.abs(vectors).max(axis=0))
+    else:
+        smooth = False
+    scores = scores_along(risk, params, basis)
+    return Expansion(basis, scores, hessian, np.reshape(flat, (-1, d)).T, smooth)
 
 
-def _differentiate(function: Callable[[float], FloatArray], length: int) -> FloatArray:
-    """Return the derivative at 0 of a vector function, from its values at ±1/2 and ±1."""
+def _spectrum(hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return λ, in rising order, and V with Vᵀ·hessian·V = diag(λ), whatever the axes' units."""
+    roots = np.sqrt(np.abs(hessian.diagonal()))
+    roots[roots == 0] = np.sqrt(np.abs(hessian).max(initial=0))
+    values, vectors = np.linalg.eigh(hessian / np.outer(roots, roots))
+    return values, vectors / roots[:, None]
 
-    def on_grid(t: FloatArray) -> FloatArray:
+
+def scores_along(risk: Risk, params: FloatArray, basis: FloatArray) -> FloatArray:
+    """Return each row's derivative along each column of the basis."""
+    centre = risk.losses(params)
+    scores = np.empty((len(centre), basis.shape[1]), order="F")
+    for j, step in enumerate(basis.T):
+        scores[:, j] = _derivative(lambda v: risk.losses(params + v) - centre, step, len(centre))
+    if risk.loss.gradient is None:
+        return scores
+    given = risk.scores(params) @ basis
+    rises = [np.abs(risk.losses(params + step) - centre).mean() for step in basis.T]
+    _require_agreement("gradient", np.abs(given - scores).mean(axis=0), np.array(rises))
+    return given
+
+
+def _hessian(risk: Risk, params: FloatArray, basis: FloatArray) -> FloatArray:
+    centre, m = risk.losses(params), basis.shape[1]
+    i, j = np.triu_indices(m)
+    lines = (basis.T[i] + basis.T[j]) / 2
+
+    def secants(t: FloatArray) -> FloatArray:
+        """The slope of a secant has half the curvature for its derivative."""
+        return np.array([(risk.losses(params + t * v) - centre).mean() for v in lines]) / t
+
+    along = np.empty((m, m))
+    along[i, j] = along[j, i] = 2 * _derivative(secants, np.ones(1), len(lines))
+    hessian = 2 * along - (along.diagonal() + along.diagonal()[:, None]) / 2
+    if risk.loss.hessian is None:
+        return hessian
+    given = basis.T @ risk.hessian(params) @ basis
+    _require_agreement("hessian", np.abs(given - hessian), np.abs(hessian).max(initial=0))
+    return given
+
+
+def _derivative(f: Callable[[FloatArray], FloatArray], step: FloatArray, length: int) -> FloatArray:
+    """Differentiate the vector f(t·step) at t = 0, from its values at t = ±1/2 and ±1."""
+
+    def on_grid(grid: FloatArray) -> FloatArray:
         # The value at 0 has no weight in a central difference.
-        points = np.ravel(t[0])
-        return np.stack([function(s) if s else np.zeros(length) for s in points], -1).reshape(t.shape)
+        values = [f(t * step) if t else np.zeros(length) for t in np.ravel(grid[0])]
+        return np.stack(values, axis=-1).reshape(grid.shape)
 
     options = {"order": 4, "maxiter": 1, "initial_step": 1.0, "preserve_shape": True}
     return derivative(on_grid, np.zeros(length), **options).df if length else np.empty(0)
 
 
-def _scores(risk: Risk, params: FloatArray, basis: FloatArray) -> FloatArray:
-    centre = risk.losses(params)
-    if risk.loss.gradient is not None:
-        return risk.scores(params) @ basis
-    scores = np.empty((len(centre), basis.shape[1]), order="F")
-    for j, v in enumerate(basis.T):
-        scores[:, j] = _differentiate(lambda t, v=v: risk.losses(params + t * v) - centre, len(centre))
-    return scores
-
-
-def _hessian(risk: Risk, params: FloatArray, basis: FloatArray) -> FloatArray:
-    if risk.loss.hessian is not None:
-        return basis.T @ risk.hessian(params) @ basis
-    centre, m = risk.losses(params), basis.shape[1]
-    i, j = np.triu_indices(m)
-    lines = (basis.T[i] + basis.T[j]) / 2
-
-    def secants(t: float) -> FloatArray:
-        """The slope of a secant has half the curvature for its derivative."""
-        return np.array([(risk.losses(params + t * v) - centre).mean() for v in lines]) / t
-
-    along = np.empty((m, m))
-    along[i, j] = along[j, i] = 2 * _differentiate(secants, len(lines))
-    return 2 * along - (along.diagonal() + along.diagonal()[:, None]) / 2
+def _require_agreement(name: str, gaps: FloatArray, sizes: FloatArray) -> None:
+    """A slip in a user's derivative would go straight into the error bars."""
+    if (gaps > 1e-2 * sizes).any():
+        raise ValueError(
+            f"The loss's {name} disagrees with finite differences of its value. Check its signs "
+            "and factors, or leave it out. A gradient is that of each row's loss, and a Hessian "
+            "that of each row's or of their mean, not of their sum."
+        )

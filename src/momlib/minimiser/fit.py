@@ -21,9 +21,9 @@ from momlib.minimiser.box import Box, as_box
 from momlib.minimiser.custom import minimise_custom
 from momlib.minimiser.linear import minimise_linear
 from momlib.minimiser.losses import BUILT_IN, Loss, LossFunction
+from momlib.minimiser.minimum import Minimum, named
 from momlib.minimiser.result import ERMResult
 from momlib.minimiser.risk import Risk
-from momlib.minimiser.sandwich import Minimum, name_parameters
 
 MAX_COLUMNS = 5_000
 MAX_PARAMETERS = 200
@@ -77,12 +77,14 @@ def erm(
     >>> X = np.column_stack([np.ones(6), [0, 1, 2, 3, 4, 5]])
     >>> fit = erm("poisson", X, [1, 1, 4, 3, 9, 12])
     >>> fit.params.round(3), fit.bse.round(3)
+    (array([-0.034,  0.514]), array([0.279, 0.057]))
 
     A loss of your own needs no derivatives:
 
     >>> def growth(params, x, y):
     ...     return (y - params[0] * np.exp(params[1] * x)) ** 2
     >>> erm(growth, X[:, 1], [1, 1, 4, 3, 9, 12], start=[1, 0]).params.round(3)
+    array([1.06 , 0.492])
     """
     # Solvers try points where a loss overflows or is undefined, and step back from them.
     with np.errstate(all="ignore"):
@@ -99,15 +101,15 @@ def erm(
             )
     if bounds is not None and (on_bound := ~box.interior(minimum.params)).any():
         warning = BoundaryWarning(
-            f"The minimum is on the bound for {name_parameters(on_bound, labels)}, where an "
+            f"The minimum is on the bound for {named('parameter', on_bound, labels)}, where an "
             "estimate is not Gaussian. Errors there are NaN, and the others treat it as known."
         )
         minimum.withhold(on_bound, warning)
     if not minimum.converged:
         stopped = ConvergenceWarning(
-            "The solver stopped short of a smooth minimum, so the estimate may be inexact and "
-            "the errors are NaN. Either the loss has kinks, as the absolute error does, and the "
-            "sandwich does not hold for it; or it needs another start, or bounds on its domain."
+            "The solver found no smooth minimum, so the estimate may be inexact and the errors "
+            "are NaN. The sandwich does not hold at a kink, as of the absolute error, or at the "
+            "end of a loss's domain. If the loss is smooth, try another start, or pass bounds."
         )
         minimum.withhold(np.ones(len(minimum.params), bool), stopped)
         minimum.optimism = np.nan
@@ -128,14 +130,15 @@ def _fit_built_in(name: str, X: Any, y: Any, bounds: Any) -> tuple[Minimum, Box,
             f"X has more columns ({d}) than rows ({n}), so they are all collinear and the "
             "minimiser is not unique. Pass more rows or fewer columns."
         )
-    low, high = BUILT_IN[name].y_range
-    if low > -np.inf and (outside := (outcome < low) | (outcome > high)).any():
-        raise ValueError(
-            f"y must be from {low:g} to {high:g} for the {name} loss, but is "
-            f"{outcome[outside][0]:g} at position {outside.argmax()}. Recode y."
-        )
+    if loss := BUILT_IN[name]:
+        low, high = loss.y_range
+        if (outside := (outcome < low) | (outcome > high)).any():
+            raise ValueError(
+                f"y must be from {low:g} to {high:g} for the {name} loss, but is "
+                f"{outcome[outside][0]:g} at position {outside.argmax()}. Recode y."
+            )
     box, labels = as_box(bounds, d), column_labels(X)
-    return minimise_linear(BUILT_IN[name], design, outcome, box, labels), box, labels
+    return minimise_linear(loss, design, outcome, box, labels), box, labels
 
 
 def _fit_custom(loss: Loss, X: Any, y: Any, start: Any, bounds: Any) -> tuple[Minimum, Box, Labels]:

@@ -76,12 +76,6 @@ def _poisson_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, Fl
     return mean - y, mean
 
 
-SQUARED = LinearLoss(
-    value=lambda eta, y: (y - eta) ** 2,
-    derivatives=lambda eta, y: (2 * (eta - y), np.full(len(y), 2.0)),
-    guess=lambda y: y,
-    y_range=(-math.inf, math.inf),
-)
 LOGISTIC = LinearLoss(
     value=_logistic,
     derivatives=_logistic_derivatives,
@@ -91,7 +85,8 @@ LOGISTIC = LinearLoss(
 POISSON = LinearLoss(
     value=lambda eta, y: np.exp(eta) - y * eta,
     derivatives=_poisson_derivatives,
-    guess=lambda y: np.log(0.6 * y + 0.4 * (y.mean() or 1)),
+    guess=lambda y: np.log(0.6 * y + 0.4 * (y.sum() / len(y) or 1)),
     y_range=(0, math.inf),
 )
-BUILT_IN = {"squared": SQUARED, "logistic": LOGISTIC, "poisson": POISSON}
+# The squared loss needs none of this, since one Newton step solves it.
+BUILT_IN = {"squared": None, "logistic": LOGISTIC, "poisson": POISSON}

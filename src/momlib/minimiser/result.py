@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from momlib.arrays import FloatArray
 from momlib.inputs import Labels, as_positive
-from momlib.minimiser.sandwich import Minimum
+from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.summary import Summary, summarise
 
 

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from momlib.arrays import FloatArray
 from momlib.inputs import Labels
-from momlib.minimiser.sandwich import Minimum
+from momlib.minimiser.minimum import Minimum
 
 _TITLE = "Empirical Risk Minimisation Results"
 _WIDTH = 78
@@ -72,7 +72,9 @@ def summarise(
     for j, name in enumerate(labels or [f"θ[{j}]" for j in range(d)]):
         coef, error, low, high = map(_number, [minimum.params[j], errors[j], *intervals[j]])
         z = f"{ratios[j]:.3f}" if abs(ratios[j]) < 1e5 else f"{ratios[j]:.2e}"
-        rows.append([_printable(name), coef, error, z, f"{2 * ndtr(-abs(ratios[j])):.3f}", low, high])
+        rows.append(
+            [_printable(name), coef, error, z, f"{2 * ndtr(-abs(ratios[j])):.3f}", low, high]
+        )
     return Summary(facts, rows, [f"Warning: {warning}" for warning in minimum.warnings])
 
 
