@@ -119,7 +119,9 @@ def test_chosen_r_intersects_the_winners_of_plain_loops(kind):
         plain = PlainTournament(predictions, y, 5, 10)
         losses = np.array_split((predictions - y[:, None]) ** 2, 15)
         sigma = math.sqrt(np.median([block.mean(axis=0) for block in losses], axis=0).min())
-        grid = 2 * sigma * math.sqrt(5 / 50) * 2.0 ** np.arange(12)
+        doublings = math.log2(result.r / (2.5 * sigma * math.sqrt(5 / 50)))
+        assert doublings == pytest.approx(round(doublings), abs=1e-6)
+        grid = result.r * 2.0 ** np.arange(min(0, -round(doublings)), 14)
         levels = [(r, winners) for r in grid if (winners := set(plain.play(r)[1]))]
         r, standing = levels[0]
         for _, winners in levels:
@@ -135,15 +137,13 @@ def by_part(*parts):
 
 
 def test_a_coarser_level_can_remove_a_winner_of_the_finest():
-    # The noise level is r = 2. Candidate 2 qualifies only at r = 4, and there 1 fails against it.
-    predictions = by_part([1, 1, 4], [1, 1, 2], [1, 3.9, 0.5])
-    predictions[10:, 0] = 3.6
-    predictions[10:, 2] = 0.25
+    # The grid starts at r = 2.5. Candidate 2 qualifies only at r = 5, and there 1 fails against it.
+    predictions = by_part([1, 1, 4], [1, 1, 2], [4.4, 4.8, 0.25])
     y = np.zeros(15)
-    finest, coarser = (play_tournament(predictions, y, r=r, shuffle=False) for r in (2, 4))
+    finest, coarser = (play_tournament(predictions, y, r=r, shuffle=False) for r in (2.5, 5))
     assert (finest.winners.tolist(), coarser.winners.tolist()) == ([0, 1], [0, 2])
     result = play_tournament(predictions, y, shuffle=False)
-    assert result.r == pytest.approx(2)
+    assert result.r == pytest.approx(2.5)
     assert (result.winners.tolist(), result.eliminated_by[1]) == ([0], 2)
 
 
@@ -155,6 +155,17 @@ def test_a_coarse_level_cannot_depose_the_best_of_a_class_that_is_not_convex():
     y = 0.1 * generator.normal(size=30_000)
     assert play_tournament(predictions, y, r=1.4).winners.tolist() == [2]
     assert play_tournament(predictions, y).winner == 0
+
+
+def test_the_grid_goes_finer_where_the_oracle_sees_little():
+    # The same trap, but the candidates differ on so few rows that at the noise level none meet.
+    pattern = np.zeros((100, 3))
+    pattern[0], pattern[1] = [3, -4.5, 0], [0, 0, 3.6]
+    predictions = np.tile(pattern, (15, 1))
+    y = np.tile([0, 0] + [1.75, -1.75] * 49, 15)
+    at_noise_level = play_tournament(predictions, y, r=0.44, shuffle=False)
+    assert (at_noise_level.qualifiers.tolist(), at_noise_level.winner) == ([0, 1, 2], 2)
+    assert play_tournament(predictions, y, shuffle=False).winner == 0
 
 
 @pytest.mark.parametrize("kind", KINDS[:-1])

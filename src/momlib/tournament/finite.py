@@ -11,6 +11,7 @@ from momlib.arrays import FloatArray, Seed
 from momlib.blocks import lower_median
 from momlib.tournament import rounds
 from momlib.tournament.entrants import RESOLUTION, enter
+from momlib.tournament.fixtures import mean_distance
 from momlib.tournament.levels import Rules, choose_level, play_level
 from momlib.tournament.result import TournamentResult
 
@@ -135,7 +136,7 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     edges = rounds.distance_oracle(len(first), block_size, 0.0).edges
     first, second = first.copy(), second.copy()  # one layout, so that numba compiles once
-    means = [rounds.mean_distance(first, second, *block) for block in itertools.pairwise(edges)]
+    means = [mean_distance(first, second, *block) for block in itertools.pairwise(edges)]
     return float(lower_median(np.array(means)))
 
 

@@ -8,7 +8,10 @@ import numpy as np
 from momlib.arrays import IntArray
 from momlib.tournament import rounds
 from momlib.tournament.entrants import RESOLUTION, Entrants
-from momlib.tournament.rounds import NOBODY
+from momlib.tournament.fixtures import NOBODY
+
+_FINEST = 2.5  # in noise levels. From here up, f* qualifies with probability about 1 − δ.
+_DEEPEST = 100  # the grid never goes this many times finer than that
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,10 @@ def play_level(entrants: Entrants, rules: Rules, r: float) -> Level:
 def choose_level(entrants: Entrants, rules: Rules, delta: float) -> Level:
     """Intersect the winners over a doubling grid of r, and skip a level that would leave none.
 
-    The grid starts at the noise level, below which f* itself would lose by chance. The finer
-    levels have the first say: in a class that is not convex, f* can fail at a coarse one.
+    The finer levels have the first say: in a class that is not convex, f* can fail at a coarse one.
     """
-    n_rows, n_blocks = entrants.edges[0, -1], entrants.edges.shape[1] - 1
-    sigma = math.sqrt(entrants.risks.min())
-    r = max(2 * sigma * math.sqrt(max(n_blocks, -math.log(delta)) / n_rows), 4 * RESOLUTION)
-    while not len((finest := play_level(entrants, rules, r)).winners):
-        r *= 2
-
+    finest = _finest_level(entrants, rules, delta)
+    r = finest.r
     everyone, victors = entrants.seeding, finest.eliminated_by.copy()
     qualified = np.zeros(len(everyone), bool)
     qualified[finest.qualifiers] = True
@@ -82,3 +80,23 @@ def choose_level(entrants: Entrants, rules: Rules, delta: float) -> Level:
             victors[at_risk] = defeats
             standing, at_risk = standing[victors[standing] == NOBODY], at_risk[defeats == NOBODY]
     return Level(finest.r, finest.qualifiers, standing, victors)
+
+
+def _finest_level(entrants: Entrants, rules: Rules, delta: float) -> Level:
+    """Start the grid just above the noise level, below which f* itself would lose by chance."""
+    n_rows, n_blocks = entrants.edges[0, -1], entrants.edges.shape[1] - 1
+    noise_level = math.sqrt(entrants.risks.min() * max(n_blocks, -math.log(delta)) / n_rows)
+    level = finer = play_level(entrants, rules, max(_FINEST * noise_level, 4 * RESOLUTION))
+
+    # Where the oracle sees only a fraction of the distances, distant candidates qualify together,
+    # and even the best of them fails at home. A finer level makes them meet.
+    if len(level.winners) < len(level.qualifiers):
+        favourite = rounds.play_off(entrants, level.qualifiers)
+        while favourite in finer.qualifiers and finer.r > level.r / _DEEPEST:
+            if favourite in finer.winners:
+                return finer
+            finer = play_level(entrants, rules, finer.r / 2)
+
+    while not len(level.winners):
+        level = play_level(entrants, rules, 2 * level.r)
+    return level

@@ -54,7 +54,7 @@ class TournamentResult:
     >>> from momlib import play_tournament
     >>> y = np.arange(30.0)
     >>> play_tournament(pd.DataFrame({"low": y - 9, "close": y + 1, "high": y + 5}), y)
-    Tournament of 3 candidates at r = 1.41, with 5 blocks a part: 1 qualifier, 1 winner
+    Tournament of 3 candidates at r = 1.77, with 5 blocks a part: 1 qualifier, 1 winner
     candidate  median_rmse  outcome
     close      1            winner
     high       5            lost to close in the preliminary round
