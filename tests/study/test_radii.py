@@ -148,6 +148,7 @@ def test_the_rates_at_values_worked_by_hand():
         (lambda: LinearClass(10**6).r_e(10), "Too many cells"),
         (lambda: LinearClass(3, -1), "l1_radius"),
         (lambda: LinearClass(3).r_m(10, sigma=0), "sigma"),
+        (lambda: LinearClass(3, 1).r_m(9, noise=lambda rng, n: np.full(n, np.nan)), "noise"),
         (lambda: LinearClass(3).supremum([[1, 2]], 1), "2 columns"),
         (lambda: study.localise([[1, 2]], [0], 1), "centre"),
         (lambda: study.greedy_packing([[1], [np.nan]], 1), "NaN"),

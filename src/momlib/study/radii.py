@@ -23,7 +23,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from momlib.arrays import FloatArray, Seed
-from momlib.inputs import as_count, as_matrix, as_positive, require_at_most
+from momlib.inputs import as_count, as_matrix, as_positive, require_at_most, require_finite
 from momlib.study.noise import Noise, gaussian
 from momlib.study.packings import greedy_packing
 
@@ -226,6 +226,7 @@ class LinearClass:
             # X is drawn some columns at a time, so that memory does not grow like N·d.
             for part in np.array_split(total, min(self.d, 1 + n_rows * self.d // 2**20)):
                 part[:] = weights @ features(generator, (n_rows, len(part)))
+        require_finite(sums, "A draw of design or noise")
         supremum = self._unit_supremum(sums)
         return lambda radius: float(supremum(radius).mean())
 
@@ -256,10 +257,8 @@ def _budget(n_rows: int, kappa: float) -> float:
 
 def _least_radius(within_budget: Callable[[float], bool], low: float) -> float:
     """Bisect, to four digits, from a radius that is known to be too small."""
-    if low == math.inf:
-        return low
     high = 2 * low
-    while not within_budget(high):
+    while high < math.inf and not within_budget(high):
         low, high = high, 2 * high
     while high - low > 1e-4 * high:
         middle = (low + high) / 2
