@@ -146,7 +146,7 @@ def _convert(values: Any, name: str) -> FloatArray:
         values = values.astype(object).to_numpy(na_value=np.nan, copy=True)
     try:
         # A list of masked rows keeps its mask only through the masked constructor.
-        masked = isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values[:1]))
+        masked = isinstance(values, list | tuple) and np.ma.MaskedArray in map(type, values)
         array = np.ma.asarray(values) if masked else np.asanyarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths. Pass a full table.") from error

@@ -143,13 +143,23 @@ class _Batch:
     draws: range
 
 
+class _Spawner(np.random.SeedSequence):
+    """Seeds the children of a reused generator from its stream, so that they follow the draw."""
+
+    bits: np.random.BitGenerator
+
+    def spawn(self, n_children: int) -> list[np.random.SeedSequence]:
+        return np.random.SeedSequence(self.bits.random_raw(4)).spawn(n_children)
+
+
 def _generators(seed: int, law: str, n: int, draws: range) -> Iterator[np.random.Generator]:
     """Give each draw a stream of its own, wherever its batch starts."""
     key = hashlib.sha256(f"{seed} {law} {n}".encode()).digest()[:16]
     # Seeding a new generator costs more than a small draw. So one is reused, and its state is
     # read from Philox, which can start at any draw.
     philox = np.random.Philox(key=int.from_bytes(key), counter=draws.start)
-    bits = np.random.SFC64(0)
+    seeds = _Spawner(0)
+    seeds.bits = bits = np.random.SFC64(seeds)
     generator, state = np.random.Generator(bits), bits.state
     for words in philox.random_raw((len(draws), 4)):
         state["state"]["state"] = words

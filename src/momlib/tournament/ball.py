@@ -30,7 +30,7 @@ _HOME_MARGIN = 1.6  # r₁²/10 over r², where r₁ = 2(β/α)r with α = 1/2 a
 
 
 class Ball:
-    """The linear functions whose slopes, in the units of the data, have ℓ₁ norm at most `radius`."""
+    """The linear functions whose slopes, in the data's units, have ℓ₁ norm at most `radius`."""
 
     def __init__(self, design: Design, radius: float) -> None:
         self.design, self.radius = design, radius
@@ -47,10 +47,10 @@ class Ball:
         features, y = rows[:, :-1], rows[:, -1].copy()
         # Rows with a wild cell wait outside until the others have given a fit to judge them by.
         reach = np.maximum(features.max(axis=1), -features.min(axis=1)) / _FAR
-        waiting = reach > 1
-        prior = 1 / np.maximum(reach, 1) ** 8
-        if np.count_nonzero(waiting) > outlier_budget(design, 0):  # the design is heavy-tailed
-            prior = np.minimum(1, np.sort(reach)[-1 - int(outlier_budget(design, 0))] / reach) ** 8
+        # If more rows are far out than may be outliers, the design is just heavy-tailed.
+        usual = max(1.0, np.sort(reach)[-min(int(outlier_budget(design, 0)) + 1, len(reach))])
+        prior = (usual / np.maximum(reach, usual)) ** 4
+        waiting = prior < 1
         lasso = Lasso(features.T, y, self.prices, self.radius, prior)
 
         budget, parameters, sigma = outlier_budget(design, 0), 0, 1.0
@@ -69,7 +69,7 @@ class Ball:
                 admitted = waiting & (np.abs(lasso.residuals) <= allowed)
                 if not admitted.any():
                     break
-                prior[admitted] = np.minimum(1, 1e3 / reach[admitted]) ** 2
+                prior[admitted] = np.minimum(1, 1e3 * usual / reach[admitted]) ** 2
                 waiting &= ~admitted
         else:
             message = f"The fit over the ℓ₁ ball was still moving after {_MAX_STEPS} steps."
@@ -77,7 +77,7 @@ class Ball:
 
         (held_back,) = (weights < 1).nonzero()
         spoilt = spoilt_variance(design, held_back, lasso.residuals[held_back])
-        active = max(1, np.count_nonzero(lasso.candidate))
+        active = max(1, int(np.count_nonzero(lasso.candidate)))
         complexity = active * math.log(math.e * design.size / active)
         return Proposal(
             self.nearest(lasso.candidate), math.sqrt(sigma**2 + spoilt), complexity, held_back

@@ -60,7 +60,9 @@ class Design:
                 rows = slice(start, start + self._step)
                 shifts = self.shifts[start // self.n_blocks : rows.stop // self.n_blocks]
                 chunk = np.empty((self.n_blocks, len(shifts), self.size + 1))
-                data = (self.X[rows], self.y[rows], self.centre, self.gain)
+                # A DataFrame's columns lie far apart. Copied into the cache, they read much faster.
+                X = self.X[rows] if self.X.flags.c_contiguous else self.X[rows].copy(order="K")
+                data = (X, self.y[rows], self.centre, self.gain)
                 _deal(*data, shifts, self.cap, chunk, self._is_extreme[rows])
                 self._loaded = start, chunk
             yield self._loaded

@@ -14,16 +14,17 @@ from momlib.tournament.design import Design
 from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
 from momlib.tournament.whitening import Whitening
 
-_STARTS = 3
 _STEPS = 20
 
 
-def challenge(design: Design, basis: FloatArray, candidate: FloatArray, r: float) -> Verdict:
+def challenge(
+    design: Design, basis: FloatArray, candidate: FloatArray, r: float, starts: int = 3
+) -> Verdict:
     """Search for the farthest challenger that defeats a candidate. `basis` whitens the design."""
     if design.size > design.n_blocks:
         # A challenger gains only along the blocks' gradients, so the search keeps to their span.
         basis = basis @ _orthonormal(block_gradients(design, candidate) @ basis).T
-    radius, move = _search(*match_terms(design, candidate, basis))
+    radius, move = _search(*match_terms(design, candidate, basis), starts)
     return Verdict(radius, basis @ move if radius > r else None)
 
 
@@ -50,7 +51,7 @@ def certificate(design: Design, whitening: Whitening, candidate: FloatArray) -> 
 
 
 @njit(cache=True)
-def _search(grams: FloatArray, gradients: FloatArray) -> tuple[float, FloatArray]:
+def _search(grams: FloatArray, gradients: FloatArray, count: int) -> tuple[float, FloatArray]:
     """Climb from the best few gradients. Return the radius, and the move half way out to it."""
     n_blocks, size = gradients.shape
     starts, radii = np.zeros((n_blocks + 1, size)), np.zeros(n_blocks + 1)
@@ -65,7 +66,7 @@ def _search(grams: FloatArray, gradients: FloatArray) -> tuple[float, FloatArray
 
     best, move = 0.0, np.zeros(size)
     v, turn = np.zeros(size), np.zeros(size)
-    for start in np.argsort(radii)[-_STARTS:]:
+    for start in np.argsort(radii)[-count:]:
         v[:] = 0.0
         _add_unit(v, starts[start], 1.0)
         for step in range(_STEPS):

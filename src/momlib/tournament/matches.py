@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from momlib.arrays import FloatArray, IntArray
+from momlib.arrays import FloatArray
 from momlib.tournament.design import Design
 
 TOLERATED = 4.0  # a candidate is defeated by a challenger this many noise levels away

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from momlib.arrays import FloatArray, IntArray
-from momlib.tournament.design import Design
+from momlib.tournament.design import ROUNDING, Design
 from momlib.tournament.screen import Screen, Split
 from momlib.tournament.symmetry import Evidence
 from momlib.tournament.weights import (
@@ -22,7 +22,7 @@ from momlib.tournament.weights import (
 from momlib.tournament.whitening import Whitening, solve, taming_weights
 
 _GAP = 6.0  # rows are isolated if their leverage is this many times that of any other row
-_MAX_LEVERAGE = 1e6  # more changes no fit, and costs digits
+_MAX_LEVERAGE = 1e10  # more changes no fit, and costs digits
 _TOLERANCE = 1e-4  # on a step, in standard errors
 _MAX_STEPS = 100
 _MAX_SCREENS = 8
@@ -114,8 +114,8 @@ def _isolation(screen: Screen, split: Split, trust: FloatArray) -> FloatArray:
     while outside.any():
         gram = split.gram + features.T * (trust * ~outside) @ features
         # This counts only the directions that the inside sees: a rare level is no outlier.
-        solved = solve(gram + 1e-3 * np.eye(len(gram)), features.T)
-        leverages = np.vecdot(solved, gram @ solved, axis=0)
+        solved = solve(gram + 1e-3 * np.eye(len(gram)), features.T).T
+        leverages = np.vecdot(solved, solved @ gram)
         inside = max(leverages[~outside].max(initial=0), *map(np.max, split.bulk_leverages))
         isolated = outside & (leverages > max(0.1, _GAP * inside))
         if (isolated == outside).all():
@@ -132,19 +132,22 @@ def _reweight(
     root = np.sqrt(prior)
     features, start = split.features * root[:, None], split.residuals * root
     gram = split.gram + features.T @ features
-    leverages = np.vecdot(features.T, solve(gram, features.T), axis=0)
+    # Rows of huge leverage leave rounding errors in a Gram matrix. This keeps it positive.
+    damping = np.diag(ROUNDING * gram.diagonal())
+    gram, bulk = gram + damping, split.gram + damping
+    leverages = np.vecdot(features, solve(gram, features.T).T)
     # A row that alone settles a direction cannot be contradicted.
     spreads = np.where(leverages < 1 - 1e-6, np.sqrt(np.abs(1 - leverages)), np.inf)
     cutoffs = spreads * cutoff(n_rows, budget)
     for count in range(_MAX_STEPS):
         residuals = start - features @ step
         gradient = split.gradient - split.gram @ step
-        squares = max(0.0, split.squares - step @ (split.gradient + gradient))
+        squares = max(0.0, split.squares - float(step @ (split.gradient + gradient)))
         sigma = noise_scale(residuals, squares, n_rows - rank, budget)
         # The first step has no knee, so that it reaches a rare level however far off that starts.
         weights = row_weights(residuals, sigma * cutoffs, KNEE if count else math.inf)
         weighted = features.T * weights
-        move = solve(split.gram + weighted @ features, gradient + weighted @ residuals)
+        move = solve(bulk + weighted @ features, gradient + weighted @ residuals)
         step = step + move
         if move @ move < (_TOLERANCE * sigma) ** 2 and (count or (weights == 1).all()):
             break

@@ -141,6 +141,7 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         X and y are the training data. A `candidate`, given like `start` in `fit`, is judged in
         place of the fit. The distance is the oracle's: the median block's root mean square.
 
+        The lower bound comes from a longer search than that of `fit`.
         The upper bound is certain, but needs most blocks to see every direction. Otherwise it is
         infinite, with a `FewRowsWarning`. It is not offered for the ℓ₁ ball.
         """
@@ -151,13 +152,13 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         if candidate is None:
             candidate = np.append([self.intercept_] * design.intercept, self.coef_)
         whitening, judged = whiten(design), _as_candidate(design, candidate, "candidate")
-        lower = linear.challenge(design, whitening.basis, judged, math.inf).radius
+        lower = linear.challenge(design, whitening.basis, judged, math.inf, starts=100).radius
         upper = linear.certificate(design, whitening, judged)
         if upper == math.inf:
             warnings.warn(
                 f"The blocks are too small to give an upper bound: with "
                 f"{design.n_rows // design.n_blocks} rows each, most do not see all "
-                f"{whitening.rank} directions. Use fewer blocks or more rows, or merge rare levels.",
+                f"{whitening.rank} directions. Use fewer blocks, or merge rare levels.",
                 FewRowsWarning,
                 stacklevel=2,
             )

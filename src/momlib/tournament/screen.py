@@ -1,4 +1,4 @@
-"""Split the rows into the bulk, which keeps its full weight and is summed once, and a few suspects."""
+"""Split the rows into the bulk, which keeps its weight and is summed once, and a few suspects."""
 
 from dataclasses import dataclass
 

@@ -13,7 +13,7 @@ from momlib.arrays import FloatArray
 from momlib.tournament.whitening import solve
 
 _CLIP = 2.0  # in σ, at the mean leverage; less at a higher one
-_EMPHASIS = np.array([0.5, 1.0, 2.0])  # of the three tests: the last varies least under symmetry
+_EMPHASIS = np.array([0.25, 0.7, 2.0])  # of the three tests: the last varies least under symmetry
 _LIMIT = 3.0  # on their sum: below it the whole step is taken, and none at twice this value
 
 

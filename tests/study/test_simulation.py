@@ -1,0 +1,153 @@
+"""`simulate` gives one table, however and wherever it runs."""
+
+import os
+import threading
+import time
+import tracemalloc
+import warnings
+
+import joblib
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from pandas.testing import assert_frame_equal
+from scipy import stats
+from sklearn.linear_model import LinearRegression
+
+from momlib.study import (
+    Law,
+    SimulationError,
+    least_squares,
+    linear_law,
+    mean_law,
+    noise,
+    redraw,
+    simulate,
+)
+
+LAWS = {"normal": mean_law(noise.gaussian()), "skewed": mean_law(noise.exponential())}
+
+
+def nervous_mean():
+    def estimator(x):
+        for _ in range(int(x[0] > 0) * 2):
+            warnings.warn("the first value is positive", stacklevel=1)
+        return x.mean()
+
+    return estimator
+
+
+def test_each_row_is_the_fit_of_its_own_draw():
+    table = simulate({"mean": nervous_mean(), "max": np.max}, LAWS, n=[3, 8], reps=70, n_jobs=1)
+    assert list(table.columns) == ["law", "n", "draw", "estimator", "error", "warnings"]
+    assert len(table.drop_duplicates(["law", "n", "draw", "estimator"])) == len(table) == 560
+    for row in table.itertuples():
+        (x,) = redraw(LAWS, row.law, n=row.n, draw=row.draw)
+        assert row.error == abs(getattr(x, row.estimator)())
+        assert row.warnings == 2 * (row.estimator == "mean" and x[0] > 0)
+
+
+def test_draws_are_independent_and_depend_on_the_seed():
+    law = {"uniform": Law(lambda rng, n: (rng.random(n),), float)}
+    first, second = (
+        simulate({"first": lambda x: x[0]}, law, n=1, reps=20_000, rng=seed, n_jobs=1)["error"]
+        for seed in (0, 1)
+    )
+    assert first.is_unique
+    assert stats.kstest(first, "uniform").pvalue > 1e-4
+    assert max(abs(first.autocorr()), abs(first.corr(second))) < 4 / np.sqrt(20_000)
+
+
+def test_a_law_that_spawns_generators_gets_new_ones_on_each_draw():
+    law = {"uniform": Law(lambda rng, n: (rng.spawn(1)[0].random(n),), float)}
+    table = simulate({"first": lambda x: x[0]}, law, n=1, reps=300, n_jobs=1)
+    assert table["error"].is_unique
+    assert table["error"][299] == redraw(law, "uniform", n=1, draw=299)[0][0]
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_any_backend_gives_the_same_table(backend):
+    job = {"estimators": {"mean": nervous_mean()}, "laws": LAWS, "n": 20, "reps": 500}
+    with joblib.parallel_config(backend=backend):
+        table = simulate(**job, n_jobs=2)
+    assert_frame_equal(table, simulate(**job, n_jobs=1), check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
+    def logged_mean(x):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(0.005)
+        return x.mean()
+
+    def stop_a_worker():
+        deadline = time.monotonic() + 60
+        while len(busy := list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        time.sleep(0.3)
+        os.kill(int(busy[0].name), 9)
+        stopped.append(time.monotonic())
+
+    stopped = []
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster,
+        cluster.get_client(),
+        joblib.parallel_config(backend="dask"),
+    ):
+        threading.Thread(target=stop_a_worker, daemon=True).start()
+        table = simulate({"mean": logged_mean}, LAWS, n=20, reps=600)
+        assert stopped, "the run ended before a worker was stopped"
+    expected = simulate({"mean": np.mean}, LAWS, n=20, reps=600, n_jobs=1)
+    assert_frame_equal(table, expected, check_exact=True)
+
+
+def test_an_estimator_that_works_in_place_spoils_no_other():
+    def vandal(x):
+        x[:] = 0
+        return 0
+
+    table = simulate({"vandal": vandal, "mean": np.mean}, LAWS, n=5, reps=9, n_jobs=1)
+    assert (table.query("estimator == 'mean'")["error"] > 0).all()
+
+
+def test_a_scikit_learn_regressor_is_passed_as_it_is():
+    estimators = {"model": LinearRegression(), "function": least_squares}
+    table = simulate(estimators, {"law": linear_law(noise.gaussian())}, n=30, reps=5, n_jobs=1)
+    np.testing.assert_allclose(table["error"][::2], table["error"][1::2])
+    assert not hasattr(estimators["model"], "coef_")
+
+
+@pytest.mark.parametrize("failure", [lambda: 1 / 0, lambda: np.nan])
+def test_a_failure_names_the_call_that_redraws_its_sample(failure):
+    picky = {"picky": lambda x: failure() if x.max() > 5 else 0.0}
+    with pytest.raises(SimulationError, match="'picky' failed on law 'skewed'") as error:
+        simulate(picky, LAWS, n=10, reps=500, rng=np.random.default_rng(3), n_jobs=1)
+    call = str(error.value).split("The sample is ")[1].removesuffix(".")
+    assert eval(call, {"redraw": redraw, "laws": LAWS})[0].max() > 5
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"estimators": [np.mean]}, "estimators must be a dict"),
+        ({"estimators": {"mean": 3}}, "estimators\\['mean'\\]"),
+        ({"laws": {}}, "laws is empty"),
+        ({"laws": {"bare": Law(noise.gaussian(), abs)}}, "must return a tuple"),
+        ({"n": 2.5}, "n must be an integer"),
+        ({"reps": 0}, "reps must be at least 1"),
+        ({"reps": 10**12}, "limit"),
+    ],
+)
+def test_bad_arguments_are_refused(change, cause):
+    job = {"estimators": {"mean": np.mean}, "laws": LAWS, "n": 5, "reps": 2, "n_jobs": 1}
+    with pytest.raises((TypeError, ValueError, SimulationError), match=cause):
+        simulate(**job | change)
+
+
+def test_memory_is_that_of_the_table():
+    tracemalloc.start()
+    table = simulate({"size": len}, LAWS, n=100, reps=30_000, n_jobs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * table.memory_usage().sum()

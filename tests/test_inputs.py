@@ -1,0 +1,88 @@
+"""What users hold becomes float64, or is refused with its cause."""
+
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from momlib.inputs import as_floats, as_matrix, as_vector
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 0, True],
+        np.array([1, 0, 1], dtype=np.uint8),
+        np.array([Decimal(1), 0.0, 1], dtype=object),
+        np.ma.array([1.0, 0.0, 1.0], mask=False),
+        np.array([[1.0], [0.0], [1.0]]),
+        pd.Series([True, False, True], dtype="boolean"),
+        pd.Series([1, 0, 1], dtype="category"),
+        pd.DataFrame({"y": [1, 0, 1]}, dtype="Int8"),
+    ],
+)
+def test_numbers_in_any_container(values):
+    vector = as_vector(values, "y")
+    assert type(vector) is np.ndarray
+    assert_array_equal(vector, np.array([1.0, 0.0, 1.0]), strict=True)
+
+
+def test_clean_input_is_not_copied():
+    table = pd.DataFrame(np.ones((3, 2)))
+    assert np.shares_memory(as_matrix(table, "X"), table.to_numpy())
+
+
+def test_values_whose_sum_overflows_are_finite():
+    assert as_floats([1e308, 1e308], "x")[1] == 1e308
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [
+        ([1, np.nan], "NaN"),
+        ([1, -np.inf], "infinity"),
+        (pd.array([1, None], dtype="Int64"), "NaN"),
+        (pd.array([1, pd.NA], dtype=object), "NaN"),
+        (["1", "2"], "text"),
+        (pd.Categorical(["a", "b"]), "text"),
+        (pd.to_datetime(["2020-01-01", "2020-01-02"]), "dates"),
+        (pd.to_timedelta([1, 2], "s"), "dates"),
+    ],
+)
+def test_a_bad_column_is_named(column, cause):
+    with pytest.raises(ValueError, match=cause) as refusal:
+        as_matrix(pd.DataFrame({"height": [1.0, 2.0], "age": column}), "X")
+    assert "column 'age'" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        (np.ma.masked_equal([[1, 9], [2, 3]], 9), "masked entry in column 1"),
+        ([[1, 2], np.ma.masked_equal([9, 3], 9)], "masked entry in column 0"),
+        ([[1, "a"], [2, 3]], "'a' in column 1"),
+        ([[1, None]], "NaN.*column 1"),
+        ([[1, 2], [3]], "different lengths"),
+        (np.array([[1]], dtype="datetime64[ns]"), "dates"),
+        ([[1j]], "Complex"),
+        (pd.DataFrame([[1j]]), "complex"),
+        (np.empty((0, 2)), "no rows"),
+        ([1, 2], "rows and columns"),
+        (sparse.eye(2), "sparse"),
+        (None, "None"),
+    ],
+)
+def test_other_refusals_name_their_cause(values, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        as_matrix(values, "X")
+
+
+def test_the_estimators_import_nothing_that_only_experiments_need():
+    code = "import momlib, sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "statsmodels", "momlib.study"} & set(loaded)
