@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, least_squares, minimize
@@ -11,6 +12,7 @@ from momlib.arrays import BoolArray, FloatArray
 from momlib.inputs import Labels
 from momlib.minimiser.diagnosis import diagnose
 from momlib.minimiser.expansion import Expansion, expand, scores_along
+from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import Risk
 
@@ -19,6 +21,16 @@ _NEWTON_STEPS = 6
 _TOLERANCE = 1e-7  # of the range over which the losses are parabolas
 _NUDGES = 1, 1e-2, 1e-4, 1e-6  # in natural units, or relative to the start
 _WALL = 10.0  # what a search sees outside the domain: a rise of ten times the loss
+
+
+class _End(NamedTuple):
+    params: FloatArray
+    local: Expansion
+    converged: bool
+
+    @property
+    def regular(self) -> bool:
+        return self.converged and not self.local.flat.size
 
 
 def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
@@ -32,42 +44,49 @@ def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
             f"The loss is not finite at start={start.tolist()}, first at row position "
             f"{undefined.argmax()}. Start inside the loss's domain, and check the range of y."
         )
-    params, local, converged = _descend(risk, start)
+    best = None
     # An irregular end may be the fault of the start: a product of zeros, or a plateau.
-    for other in _other_starts(risk, start):
-        if converged and not local.flat.size:
+    for point in _starts(risk, start):
+        end = _descend(risk, point)
+        if best is None or _better(risk, end, best):
+            best = end
+        if best.regular:
             break
-        rival = _descend(risk, other)
-        if risk.lower(rival[0], params):
-            params, local, converged = rival
-    return diagnose(risk, start, params, local, converged, labels)
+    assert best is not None
+    return diagnose(risk, start, *best, labels)
 
 
-def _other_starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:
-    rng, units = np.random.default_rng(0), np.maximum(risk.units(start), np.abs(start))
+def _starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:
+    yield start
+    rng, units = np.random.default_rng(0), np.maximum(natural_units(risk, start), np.abs(start))
     nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
-    return (point for point in map(risk.box.clip, [*nearby, 0 * start]) if risk(point) < math.inf)
+    yield from (p for p in map(risk.box.clip, [*nearby, 0 * start]) if risk(p) < math.inf)
 
 
-def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion, bool]:
-    """Return a point, the expansion there, and whether it is a minimum."""
+def _better(risk: Risk, end: _End, best: _End) -> bool:
+    if end.regular and not best.converged:
+        return not risk.lower(best.params, end.params)
+    return risk.lower(end.params, best.params)
+
+
+def _descend(risk: Risk, start: FloatArray) -> _End:
     params, units = start, None
     # The natural units change as the parameters move, so each stage measures them afresh.
     for _ in range(_ROUNDS):
         before = risk(params)
         for search in _Search.gauss_newton, _Search.quasi_newton:
-            units = risk.units(params, units)
+            units = natural_units(risk, params, units)
             if (loose := risk.box.high - risk.box.low > 1e-9 * units).any():
                 params = min(params, search(_Search(risk, params, units, loose)), key=risk)
         # A loss such as θ⁴ looks the same at every scale, so no search would ever reach its 0.
         rounded = np.where(np.abs(params) < 1e-16 * np.abs(start), 0, params)
         params = min(rounded, params, key=risk)
-        units = risk.units(params, units)
+        units = natural_units(risk, params, units)
         params, local, converged = _polish(risk, _settle_bounds(risk, params, units), units)
         converged &= not risk.lower(_settle_bounds(risk, params, units), params)
         if converged or not risk(params) < before:
             break
-    return params, local, converged
+    return _End(params, local, converged)
 
 
 @dataclass
@@ -147,10 +166,8 @@ def _settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatAr
     return params
 
 
-def _polish(
-    risk: Risk, params: FloatArray, units: FloatArray
-) -> tuple[FloatArray, Expansion, bool]:
-    """Take Newton's steps in the parameters that are off their bounds. Say if they converged."""
+def _polish(risk: Risk, params: FloatArray, units: FloatArray) -> _End:
+    """Take Newton's steps in the parameters that are off their bounds."""
     free = risk.box.interior(params)
     directions = axes = np.diag(units)[:, free]
     previous = math.inf
@@ -164,7 +181,7 @@ def _polish(
         if convex and (length < _TOLERANCE or previous / 2 < length < 1e-2):
             params = risk.box.clip(params + local.basis @ step)
             local = replace(local, scores=scores_along(risk, params, local.basis))
-            return params, local, bool(np.isfinite(local.scores).all())
+            return _End(params, local, bool(np.isfinite(local.scores).all()))
         trials = (risk.box.clip(params + local.basis @ step / 2**k) for k in range(40))
         # Within the parabola's range a step is safe, even if rounding hides its gain.
         level = math.inf if length < 1 else risk(params)
@@ -172,4 +189,4 @@ def _polish(
         if not (risk.box.interior(params) == free).all():
             break
         directions, previous = axes if local.flat.size else local.basis, length
-    return params, local, False
+    return _End(params, local, False)

@@ -7,6 +7,7 @@ from momlib.arrays import BoolArray, FloatArray
 from momlib.exceptions import FlatMinimumWarning, LeverageWarning
 from momlib.inputs import Labels
 from momlib.minimiser.expansion import Expansion
+from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum, named
 from momlib.minimiser.risk import Risk
 from momlib.minimiser.sandwich import sandwich
@@ -21,7 +22,7 @@ def diagnose(
     labels: Labels,
 ) -> Minimum:
     n, d = len(risk.y), len(params)
-    units = risk.units(params)
+    units = natural_units(risk, params)
     suspects = [*local.flat.T, *-local.flat.T]
     if not converged:
         suspects += [*local.basis.T, *-local.basis.T, params - start]
@@ -36,14 +37,9 @@ def diagnose(
     inverse = local.inverse_hessian()
     minimum.covariance = sandwich(local.scores, inverse, local.basis)
     free, flat = risk.box.interior(params), _involved(local.flat, units)
-    directions = np.hstack([local.basis, local.flat]) / units[:, None]
-    lengths = np.linalg.norm(directions, axis=0)
-    coordinates = np.linalg.pinv(directions / lengths) / lengths[:, None] / units
-    coordinates = coordinates[: len(inverse)]
+    coordinates, both = _coordinates(local, units), free & free[:, None]
     minimum.scores = np.where(free & ~flat, local.scores @ coordinates, np.nan)
-    minimum.hessian = np.where(
-        free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan
-    )
+    minimum.hessian = np.where(both, coordinates.T @ local.hessian @ coordinates, np.nan)
     if flat.any():
         warning = FlatMinimumWarning(
             f"The risk is flat at the minimum in {named('parameter', flat, labels)}, so errors "
@@ -63,6 +59,14 @@ def diagnose(
     return minimum
 
 
+def _coordinates(local: Expansion, units: FloatArray) -> FloatArray:
+    """Return the matrix that takes a step in θ to the expansion's u."""
+    directions = np.hstack([local.basis, local.flat]) / units[:, None]
+    lengths = np.linalg.norm(directions, axis=0)
+    inverse = np.linalg.pinv(directions / lengths) / lengths[:, None] / units
+    return inverse[: local.basis.shape[1]]
+
+
 def _involved(directions: FloatArray, units: FloatArray) -> BoolArray:
     """Mark the parameters that move along any of the directions, by more than their error."""
     moves = np.abs(directions) / units[:, None]
@@ -74,24 +78,19 @@ def _refuse_runaway(
 ) -> None:
     """Refuse if the risk has fallen along a direction, and does not rise again however far."""
     moving = _involved(direction[:, None], units)
-    if (
-        not moving.any()
-        or np.isfinite(np.where(direction > 0, risk.box.high, risk.box.low))[moving].any()
-    ):
-        return
-    direction = np.where(moving, direction, 0)
+    bounded = np.isfinite(np.where(direction > 0, risk.box.high, risk.box.low))
     lead = np.argmax(np.abs(direction) / units)
-    stride = direction / abs(direction[lead]) * max(abs(params[lead]), units[lead])
-    ahead = [params + t * stride for t in (0.01, 0.1, 1, 10)]
-    ahead = [point for point in ahead if risk(point) < np.inf]  # the loss may overflow far out
-    behind = [params - t * stride for t in (0.5, 1)]
-    fell = any(risk(point) < np.inf and risk.lower(params, point) for point in behind)
-    if (
-        fell
-        and stride[lead] * params[lead] > 0
-        and ahead
-        and not any(risk.lower(params, point) for point in ahead)
-    ):
+    if not direction[lead] * params[lead] > 0 or bounded[moving].any():
+        return
+    stride = moving * direction / abs(direction[lead]) * max(abs(params[lead]), units[lead])
+
+    def higher(*strides: float) -> list[bool]:
+        """Compare the risk there with that here, but not where the loss overflows."""
+        points = (params + t * stride for t in strides)
+        return [risk.lower(params, point) for point in points if risk(point) < np.inf]
+
+    ahead = higher(0.01, 0.1, 1, 10)
+    if ahead and not any(ahead) and any(higher(-0.5, -1)):
         raise ValueError(
             "The risk has no finite minimiser that can be reached from this start: it does not "
             f"rise again along {named('parameter', moving, labels)}. Look for separated "

@@ -11,10 +11,11 @@ import numpy as np
 from scipy.differentiate import derivative
 
 from momlib.arrays import FloatArray
+from momlib.minimiser.lines import section
 from momlib.minimiser.risk import Risk
 
 _TURNS = 6
-_FITTING = 1e-2  # the least eigenvalue of the Hessian, with unit diagonal, at which the axes fit
+_FITTING = 0.01, 0.5  # the least eigenvalue of the Hessian, with unit diagonal, when the axes fit
 _CANCELLED = 1e-6  # of the rows' own curvatures
 
 
@@ -49,22 +50,24 @@ def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
     size, d = risk.size(params), len(params)
     flat, smooth = [], True
     for turn in range(_TURNS):
-        sections = [risk.section(params, risk.reach(params, v, size), size) for v in directions.T]
+        sections = [section(risk, params, v, size) for v in directions.T]
         # Turning can leave a flat direction as rough as rounding error. A kink shows before that.
-        smooth &= turn > 0 or not any(section.kinked for section in sections)
-        flat += [section.step for section in sections if not section.parabolic]
-        sections = [section for section in sections if section.parabolic]
-        basis = np.reshape([section.step for section in sections], (-1, d)).T
+        smooth &= turn > 0 or not any(s.kinked for s in sections)
+        flat += [s.step for s in sections if not s.parabolic]
+        sections = [s for s in sections if s.parabolic]
+        basis = np.reshape([s.step for s in sections], (-1, d)).T
         hessian = _hessian(risk, params, basis)
         if not (smooth := smooth and bool(np.isfinite(hessian).all())):
             break
         # Where two parameters act only together, the rows' curvatures cancel.
-        roots = np.sqrt([section.bend for section in sections])
+        roots = np.sqrt([s.bend for s in sections])
         cancelled = (np.abs(hessian) < _CANCELLED * np.outer(roots, roots)).all(axis=0)
         flat += list(basis.T[cancelled])
         basis, hessian = basis[:, ~cancelled], hessian[~cancelled][:, ~cancelled]
         values, vectors = _spectrum(hessian)
-        if (np.abs(values) > _FITTING).all():
+        # The inverse magnifies the errors of the differences, so a noisy loss needs a closer fit.
+        noise = max((s.misfit for s in sections), default=0)
+        if (np.abs(values) > np.clip(1e4 * noise, *_FITTING)).all():
             break
         directions = basis @ (vectors / np.abs(vectors).max(axis=0))
     else:

@@ -115,7 +115,7 @@ def erm(
         minimum.optimism = np.nan
     for reason in minimum.warnings:
         warnings.warn(str(reason), type(reason), stacklevel=2)
-    return ERMResult(minimum, name, labels, X.index if hasattr(X, "iloc") else None)
+    return ERMResult(minimum, name, labels, X.axes if hasattr(X, "iloc") else [None])
 
 
 def _fit_built_in(name: str, X: Any, y: Any, bounds: Any) -> tuple[Minimum, Box, Labels]:

@@ -16,7 +16,8 @@ LossFunction: TypeAlias = Callable[[FloatArray, Any, FloatArray], Any]
 class Loss:
     """A loss for `erm`, with any derivatives that you know. The others are found numerically.
 
-    Each is a function of ``(params, X, y)``, which it receives as read-only float64 arrays.
+    Each is a function of ``(params, X, y)``, which it receives as float64 arrays. Derivatives
+    are checked against finite differences of the value, and refused if they disagree.
 
     Parameters
     ----------
@@ -76,6 +77,12 @@ def _poisson_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, Fl
     return mean - y, mean
 
 
+def _poisson_guess(y: FloatArray) -> FloatArray:
+    """Add the usual half to the counts, unless that is out of scale with them."""
+    mean = y.sum() / len(y) or 1
+    return np.log(y + min(max(0.5, mean / 100), mean / 2))
+
+
 LOGISTIC = LinearLoss(
     value=_logistic,
     derivatives=_logistic_derivatives,
@@ -85,7 +92,7 @@ LOGISTIC = LinearLoss(
 POISSON = LinearLoss(
     value=lambda eta, y: np.exp(eta) - y * eta,
     derivatives=_poisson_derivatives,
-    guess=lambda y: np.log(0.6 * y + 0.4 * (y.sum() / len(y) or 1)),
+    guess=_poisson_guess,
     y_range=(0, math.inf),
 )
 # The squared loss needs none of this, since one Newton step solves it.

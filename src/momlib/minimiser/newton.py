@@ -13,7 +13,7 @@ from momlib.minimiser.losses import LinearLoss
 from momlib.minimiser.minimum import named
 
 _MAX_STEPS = 300
-_TOLERANCE = 1e-10  # on the change of any row's η
+_TOLERANCE = 1e-9  # on the change of any row's η
 _SATURATED = 1e-11  # of the mean of y: a probability of e⁻²⁵, which is still clear of rounding
 
 
@@ -68,7 +68,7 @@ def descend(loss: LinearLoss, design: Design, y: FloatArray, box: Box, labels: L
         if last:
             break
         # With many columns, steps that keep the Hessian cost far less than a new one.
-        for _ in range(min(len(params) // 25, 4) if size < 0.5 else 0):
+        for _ in range(min(len(params) // 10, 4) if size < 1 else 0):
             target, extra = _newton_step(design, loss.derivatives(eta + move, y)[0], target, box)
             move += extra
     risk = float(loss.value(eta, y).sum()) / len(y)

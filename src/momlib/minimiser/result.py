@@ -38,8 +38,10 @@ class ERMResult:
     array([[1.46, 4.54]])
     """
 
-    def __init__(self, minimum: Minimum, loss: str, labels: Labels, index: Any) -> None:
-        self._minimum, self._loss, self._labels, self._index = minimum, loss, labels, index
+    def __init__(self, minimum: Minimum, loss: str, labels: Labels, axes: list[Any]) -> None:
+        self._minimum, self._loss, self._index = minimum, loss, axes[0]
+        # A DataFrame's own columns keep their levels and their name, which a list has lost.
+        self._labels = axes[1] if len(axes) > 1 and axes[1].tolist() == labels else labels
         self.converged = bool(minimum.converged)
         self.risk = minimum.risk
         self.optimism = minimum.optimism

@@ -69,7 +69,7 @@ def summarise(
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = minimum.params / errors
     rows = [["", "coef", "std err", "z", "P>|z|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]]
-    for j, name in enumerate(labels or [f"θ[{j}]" for j in range(d)]):
+    for j, name in enumerate([f"θ[{j}]" for j in range(d)] if labels is None else labels):
         coef, error, low, high = map(_number, [minimum.params[j], errors[j], *intervals[j]])
         z = f"{ratios[j]:.3f}" if abs(ratios[j]) < 1e5 else f"{ratios[j]:.2e}"
         rows.append(
