@@ -90,3 +90,13 @@ def test_a_near_start_with_a_large_excess_risk_loses_at_home():
     model = TournamentRegressor(l1_radius=1, fit_intercept=False).fit(X, y, start=[0.9, 0.0])
     assert 4 * model.noise_level_ > 0.1  # so the start qualifies
     assert_allclose(model.coef_, [1, 0], atol=0.01)
+
+
+@pytest.mark.parametrize("seed", [294, 344, 465])
+def test_tied_columns_of_a_sparse_design_do_not_stall_the_solver(seed):
+    rng = np.random.default_rng(seed)
+    X = noise.spikes(4.5)(rng, (150, 300))
+    y = X @ TRUTH + rng.standard_normal(150)
+    fit = constrained_least_squares(X, y, 5)
+    correlations = X.T @ (y - X @ fit)
+    assert 5 * np.abs(correlations).max() - correlations @ fit < 1e-6 * y @ y

@@ -23,11 +23,11 @@ def constrained_least_squares(X: Any, y: Any, radius: float) -> FloatArray:
     unit, weights = np.abs(outcome).max() or 1.0, np.ones(len(outcome))
     prices = np.full(features.shape[1], unit)
     lasso = Lasso(features.T, outcome / unit, prices, as_positive(radius, "radius"), weights)
-    for _ in range(10_000):
-        moved, complete = lasso.step(weights)
-        if complete and moved < 1e-9:
+    while True:
+        before = lasso.residuals @ lasso.residuals
+        lasso.step(weights)
+        if not lasso.residuals @ lasso.residuals < before * (1 - 1e-13) - 1e-24:
             return lasso.candidate * unit
-    raise RuntimeError("Constrained least squares did not converge.")
 
 
 def adaptive_huber(X: Any, y: Any) -> FloatArray:

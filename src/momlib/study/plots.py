@@ -8,8 +8,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from momlib.study.summaries import quantile_interval
 
@@ -46,9 +48,9 @@ def plot_tradeoff(results: pd.DataFrame, *, ylabel: str = "error", times_n: bool
     band. It ends where five draws are left beyond it. `times_n` multiplies errors by the size.
     """
     panels = results.groupby(["law", "n"], observed=True)
-    columns = min(3, len(panels))
+    columns = 2 if len(panels) == 4 else min(3, len(panels))
     rows = math.ceil(len(panels) / columns)
-    size = (max(5.5, 3.1 * columns), 2.7 * rows + 0.7)
+    size = (max(6.0, 2.0 + 2.4 * columns), 2.7 * rows + 0.7)
     with plt.style.context(STYLE):
         figure = plt.figure(figsize=size)
         for position, ((law, n), panel) in enumerate(panels, start=1):
@@ -58,18 +60,30 @@ def plot_tradeoff(results: pd.DataFrame, *, ylabel: str = "error", times_n: bool
                 lines[str(name)] = _plot_quantiles(ax, errors * (n if times_n else 1), str(name))
             ax.set_title(f"{law}, N = {n:,}", parse_math=False)
             ax.set(xscale="log", xlabel="failure probability δ")
-            ax.set_yscale("log" if (panel["error"] > 0).any() else "linear")
+            _label_plainly(ax.xaxis)
+            if (panel["error"] > 0).any():
+                ax.set_yscale("log")
+                _label_plainly(ax.yaxis)
             ax.invert_xaxis()
             if (position - 1) % columns == 0:
                 ax.set_ylabel(ylabel)
         # Names are set afterwards, since matplotlib hides those that start with an underscore.
         blanks = [" "] * len(lines)
         legend = figure.legend(
-            lines.values(), blanks, loc="outside upper center", ncols=min(len(lines), 2 * columns)
+            lines.values(), blanks, loc="outside upper center", ncols=min(len(lines), 2 + columns)
         )
         for text, name in zip(legend.get_texts(), lines, strict=True):
             text.set(text=name, parse_math=False)
     return figure
+
+
+def _label_plainly(axis: Axis) -> None:
+    """Label a logarithmic axis with numbers such as 0.01 and 20, and enough of them."""
+    low, high = np.log10(axis.get_view_interval())
+    multiples = [1, 2, 5] if high - low < 1.5 else [1, 3] if high - low < 2.5 else [1]
+    axis.set_major_locator(LogLocator(subs=multiples))
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _plot_quantiles(ax: Axes, errors: pd.Series, label: str) -> Line2D:

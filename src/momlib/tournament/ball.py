@@ -64,7 +64,7 @@ class Ball:
             )
             weights = prior * row_weights(residuals, sigma * cutoff(design.n_rows, budget), KNEE)
             moved, complete = lasso.step(weights)
-            if count and complete and moved < _TOLERANCE * sigma + 1e-10:
+            if count and complete and moved < _TOLERANCE * sigma + 1e-7:
                 allowed = PLAUSIBLE * sigma * np.sqrt(1 + (_FAR * reach) ** 2 / design.n_rows)
                 admitted = waiting & (np.abs(lasso.residuals) <= allowed)
                 if not admitted.any():
