@@ -9,11 +9,12 @@ import numpy as np
 from numba import njit
 
 from momlib.arrays import FloatArray
-from momlib.blocks import lower_median
+from momlib.blocks import block_edges, lower_median
 from momlib.tournament.design import Design
 from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
 from momlib.tournament.whitening import Whitening
 
+_SPAN = 32  # the most directions, and starts, that a search keeps
 _STEPS = 20
 
 
@@ -21,9 +22,11 @@ def challenge(
     design: Design, basis: FloatArray, candidate: FloatArray, r: float, starts: int = 3
 ) -> Verdict:
     """Search for the farthest challenger that defeats a candidate. `basis` whitens the design."""
-    if design.size > design.n_blocks:
+    if basis.shape[1] > (span := min(design.n_blocks, _SPAN)):
         # A challenger gains only along the blocks' gradients, so the search keeps to their span.
-        basis = basis @ _orthonormal(block_gradients(design, candidate) @ basis).T
+        groups = block_edges(design.n_blocks, span)[:-1]
+        gradients = np.add.reduceat(block_gradients(design, candidate), groups)
+        basis = basis @ _orthonormal(gradients @ basis).T
     radius, move = _search(*match_terms(design, candidate, basis), starts)
     return Verdict(radius, basis @ move if radius > r else None)
 
@@ -35,8 +38,9 @@ def certificate(design: Design, whitening: Whitening, candidate: FloatArray) -> 
     each of the k > n/2 blocks that it wins. At least k − q of those are left after any q blocks
     are dropped, so ‖v‖²/4 < λ_max(Σuⱼuⱼᵀ)/(k − q), with the sum over the blocks that are left.
     """
-    left, singular, _ = np.linalg.svd(whitening.basis)
-    grams, gradients = match_terms(design, candidate, (left * singular)[:, : whitening.rank])
+    if design.n_rows < (design.n_blocks // 2 + 1) * whitening.rank:
+        return math.inf
+    grams, gradients = match_terms(design, candidate, whitening.basis)
     spectra = np.linalg.eigvalsh(grams)
     sees_all = spectra[:, 0] > 1e-10 * spectra[:, -1]
     pulls = gradients[sees_all] / spectra[sees_all, :1]
@@ -54,11 +58,12 @@ def certificate(design: Design, whitening: Whitening, candidate: FloatArray) -> 
 def _search(grams: FloatArray, gradients: FloatArray, count: int) -> tuple[float, FloatArray]:
     """Climb from the best few gradients. Return the radius, and the move half way out to it."""
     n_blocks, size = gradients.shape
-    starts, radii = np.zeros((n_blocks + 1, size)), np.zeros(n_blocks + 1)
-    for j in range(n_blocks + 1):
-        if j < n_blocks:
-            _add_unit(starts[j], gradients[j], 1.0)
-            _add_unit(starts[-1], gradients[j], 1.0)
+    starts = np.zeros((min(n_blocks, _SPAN) + 1, size))
+    for j in range(n_blocks):
+        _add_unit(starts[j % _SPAN], gradients[j], 1.0)
+        _add_unit(starts[-1], gradients[j], 1.0)
+    radii = np.zeros(len(starts))
+    for j in range(len(starts)):
         ratio, length, _ = judge(grams, gradients, starts[j])
         radii[j] = abs(ratio) * length
         for a in range(size):

@@ -71,13 +71,7 @@ def propose(design: Design, whitening: Whitening) -> Proposal:
             break
         sigma = fit.sigma
 
-    evidence = Evidence(fit.sigma, screen.mean_leverage)
-    to_residual = np.append(-candidate, 1)
-    bulk = np.zeros((Evidence.SUMS, design.size + 1))
-    for (_, chunk), leverages in zip(design.chunks(), split.bulk_leverages, strict=True):
-        rows = chunk.reshape(-1, design.size + 1)
-        bulk += evidence.add(rows @ to_residual, leverages) @ rows
-    sums = bulk[:, :-1] @ basis + evidence.add(fit.pulls, fit.leverages) @ fit.features
+    evidence, sums = _gather_evidence(screen, split, fit, candidate)
     candidate = candidate + basis @ evidence.step(sums, fit.gram, rank)
 
     # A row sways a vote by its gradient, which grows with its leverage.
@@ -86,6 +80,22 @@ def propose(design: Design, whitening: Whitening) -> Proposal:
     spoilt = spoilt_variance(design, split.rows, residuals * np.sqrt(levers))
     variance = max(fit.sigma**2, evidence.sandwich / max(rank, 1)) + spoilt
     return Proposal(candidate, math.sqrt(variance), rank, np.sort(split.rows[fit.weights < 1]))
+
+
+def _gather_evidence(
+    screen: Screen, split: Split, fit: _Fit, candidate: FloatArray
+) -> tuple[Evidence, FloatArray]:
+    """Read every row once more, to see whether the noise is symmetric about the candidate."""
+    evidence = Evidence(fit.sigma, screen.mean_leverage)
+    sums = evidence.add(fit.pulls, fit.leverages) @ fit.features
+    to_residual = np.append(-candidate, 1)
+    chunks = zip(screen.design.chunks(), screen.bulk_leverages(split), strict=True)
+    for (_, chunk), leverages in chunks:
+        rows = chunk.reshape(-1, len(to_residual))
+        sums += (evidence.add(rows @ to_residual, leverages) @ rows)[
+            :, :-1
+        ] @ screen.whitening.basis
+    return evidence, sums
 
 
 def _settle(screen: Screen, split: Split, budget: float) -> _Fit:
@@ -116,7 +126,7 @@ def _isolation(screen: Screen, split: Split, trust: FloatArray) -> FloatArray:
         # This counts only the directions that the inside sees: a rare level is no outlier.
         solved = solve(gram + 1e-3 * np.eye(len(gram)), features.T).T
         leverages = np.vecdot(solved, solved @ gram)
-        inside = max(leverages[~outside].max(initial=0), *map(np.max, split.bulk_leverages))
+        inside = max(leverages[~outside].max(initial=0), *map(np.max, screen.bulk_leverages(split)))
         isolated = outside & (leverages > max(0.1, _GAP * inside))
         if (isolated == outside).all():
             return leverages * isolated

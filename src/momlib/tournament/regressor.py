@@ -152,7 +152,9 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         if candidate is None:
             candidate = np.append([self.intercept_] * design.intercept, self.coef_)
         whitening, judged = whiten(design), _as_candidate(design, candidate, "candidate")
-        lower = linear.challenge(design, whitening.basis, judged, math.inf, starts=100).radius
+        lower = linear.challenge(
+            design, whitening.basis, judged, math.inf, starts=design.n_blocks + 1
+        ).radius
         upper = linear.certificate(design, whitening, judged)
         if upper == math.inf:
             warnings.warn(

@@ -1,5 +1,6 @@
 """Split the rows into the bulk, which keeps its weight and is summed once, and a few suspects."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +24,8 @@ class Split:
     gram: FloatArray
     gradient: FloatArray
     squares: float
-    # For each chunk, the leverages of the bulk, with zeros for the suspects.
-    bulk_leverages: list[FloatArray]
+    # Where the suspects lie in each chunk.
+    places: list[IntArray]
 
 
 class Screen:
@@ -40,7 +41,7 @@ class Screen:
         """Split the rows, given how large a studentised residual makes a suspect."""
         design, basis = self.design, self.whitening.basis
         to_residual = np.append(-candidate, 1)
-        numbers, found, bulk_leverages = [design.extreme_rows], [design.extreme], []
+        numbers, found, all_places = [design.extreme_rows], [design.extreme], []
         moments = np.zeros(design.size + 1)
         squares = 0.0
         for start, chunk in design.chunks():
@@ -48,13 +49,13 @@ class Screen:
             if start not in self._leverages:
                 whitened = rows[:, :-1] @ basis
                 self._leverages[start] = np.einsum("ij,ij->i", whitened, whitened)
-            leverages, residuals = self._leverages[start].copy(), rows @ to_residual
+            leverages, residuals = self._leverages[start], rows @ to_residual
             suspect = (residuals**2 > large**2 * (1 - leverages)) | (leverages > self.high_leverage)
             (places,) = suspect.nonzero()
             numbers.append(design.row_numbers(start, *np.divmod(places, chunk.shape[1])))
             found.append(rows[places])
-            leverages[places] = residuals[places] = 0
-            bulk_leverages.append(leverages)
+            all_places.append(places)
+            residuals[places] = 0
             moments += residuals @ rows
             squares += residuals @ residuals
 
@@ -66,8 +67,15 @@ class Screen:
             rows=np.concatenate(numbers),
             features=features,
             residuals=suspects @ to_residual,
-            gram=(1 + RIDGE) * np.eye(design.size) - counted.T @ counted,
+            gram=(1 + RIDGE) * np.eye(basis.shape[1]) - counted.T @ counted,
             gradient=moments[:-1] @ basis,
             squares=squares,
-            bulk_leverages=bulk_leverages,
+            places=all_places,
         )
+
+    def bulk_leverages(self, split: Split) -> Iterator[FloatArray]:
+        """Yield the leverages of each chunk, with zeros for the suspects."""
+        for leverages, places in zip(self._leverages.values(), split.places, strict=True):
+            bulk = leverages.copy()
+            bulk[places] = 0
+            yield bulk

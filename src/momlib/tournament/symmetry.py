@@ -20,8 +20,6 @@ _LIMIT = 3.0  # on their sum: below it the whole step is taken, and none at twic
 class Evidence:
     """Gathers, over the rows, what clipping would remove and whether it may be removed."""
 
-    SUMS = 4
-
     def __init__(self, sigma: float, mean_leverage: float) -> None:
         self._scales = sigma, mean_leverage
         self._totals = np.zeros(6)

@@ -13,7 +13,7 @@ _MAX_INFLATION = 1e6  # past this variance inflation, a Gram matrix has lost too
 
 @dataclass(frozen=True)
 class Whitening:
-    """The map `basis`, with basisᵀ·G·basis = I on the `rank` directions that the rows span.
+    """The map `basis`, with basisᵀ·G·basis = I and a column for each of `rank` directions.
 
     G counts the extreme rows as `tamed`: shrunk to an ordinary norm, with y clipped.
     """
@@ -25,7 +25,7 @@ class Whitening:
 
 
 def whiten(design: Design) -> Whitening:
-    """Whiten a design. Directions that no row sees map to zero, so they get no coefficient."""
+    """Whiten a design. Directions that no row sees are left out, so they get no coefficient."""
     moments = np.zeros((design.size + 1, design.size + 1))
     for _, chunk in design.chunks():
         rows = chunk.reshape(-1, design.size + 1)
@@ -50,7 +50,7 @@ def whiten(design: Design) -> Whitening:
     offsets = np.abs(design.centre * design.gain)[:-1]
     rounding = ROUNDING * (100 + np.abs(directions[:, design.intercept :]) @ offsets)
     seen = singular > rounding * np.sqrt(design.n_rows)
-    basis = directions[seen].T / singular[seen] @ directions[seen]
+    basis = directions[seen].T / singular[seen] if seen.any() else np.zeros((design.size, 1))
     return Whitening(basis, int(seen.sum()), tamed, moments[-1])
 
 
