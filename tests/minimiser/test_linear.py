@@ -304,7 +304,7 @@ def test_a_solver_that_stops_short_says_so(draw, monkeypatch):
 
 @each_loss
 def test_extra_memory_is_little_more_than_the_scores(draw, loss):
-    X, y = draw(loss, 40_000, 40)
+    X, y = draw(loss, 100_000, 40)
     X[:, 1] += 1e6
     tracemalloc.start()
     erm(loss, X, y)

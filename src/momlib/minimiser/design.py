@@ -10,14 +10,13 @@ from momlib.arrays import BoolArray, FloatArray
 _MAX_INFLATION = 3e4  # of the columns' variances by each other, summed: it costs four digits
 _COLLINEAR = 1e-13  # a combination this much smaller than its terms is their rounding error
 _ROUNDS = 6  # each gains about eight digits, so two or three suffice
-_CHUNK = 2**15  # cells, which fit in the processor's cache
+_CHUNK = 4200  # rows: few enough for the processor's cache, and enough for numpy's full speed
 
 
 @functools.lru_cache(maxsize=8)
-def chunks(n: int, d: int) -> list[slice]:
-    """Split n rows of d cells, so that no temporary array is as large as X."""
-    size = max(_CHUNK // (d or 1), 1024)
-    return [slice(start, start + size) for start in range(0, n, size)]
+def chunks(n: int) -> list[slice]:
+    """Split n rows, so that temporary arrays do not grow with n."""
+    return [slice(start, start + _CHUNK) for start in range(0, n, _CHUNK)]
 
 
 @functools.lru_cache(maxsize=1)
@@ -29,7 +28,7 @@ class Design:
     """Z = X·basis, with the `gram` matrix ZᵀWZ and its `inverse` at the latest weights W.
 
     The basis is the identity until the Gram matrix is ill conditioned. It then turns to that
-    matrix's eigenvectors, as often as needed. Z is the only array as large as X.
+    matrix's eigenvectors, as often as needed. Z is the only array that grows as X does.
     """
 
     def __init__(self, X: FloatArray) -> None:
@@ -43,7 +42,7 @@ class Design:
         self.turned = basis is not None
         self.basis = _identity(X.shape[1]) if basis is None else basis
         if basis is None:
-            for rows in chunks(*X.shape):
+            for rows in chunks(len(X)):
                 self.Z[rows] = X[rows]
             return
         # Taking out a typical row is exact where the offset is huge. Putting it back rounds all
@@ -51,7 +50,7 @@ class Design:
         sample = np.sort(X[:: len(X) // 16 + 1], axis=0)
         typical = sample[len(sample) // 2]
         self.Z = self.Z[:, : basis.shape[1]]
-        for rows in chunks(*X.shape):
+        for rows in chunks(len(X)):
             centred = np.subtract(X[rows].T, typical[:, None], order="C")
             np.add(basis.T @ centred, (typical @ basis)[:, None], out=self.Z[rows].T)
 
@@ -60,7 +59,7 @@ class Design:
             self.gram = self.Z.T.dot(self.Z)
         else:
             root = np.sqrt(weights)[:, None]
-            parts = (self.Z[rows] * root[rows] for rows in chunks(*self.Z.shape))
+            parts = (self.Z[rows] * root[rows] for rows in chunks(len(self.Z)))
             self.gram = functools.reduce(np.add, (part.T @ part for part in parts))
         return self.gram
 
@@ -105,7 +104,7 @@ class Design:
     def variances(self) -> FloatArray:
         """Return x'(XᵀWX)⁻¹x for each row x. Times the row's weight, that is its leverage."""
         variances = np.empty(len(self.Z))
-        for rows in chunks(*self.Z.shape):
+        for rows in chunks(len(self.Z)):
             z = self.Z[rows].T
             np.einsum("ji,ji->i", self.inverse @ z, z, out=variances[rows])
         return variances

@@ -15,5 +15,5 @@ def sandwich(scores: FloatArray, inverse_hessian: FloatArray, basis: FloatArray)
     digits that forming j would lose where some rows are far noisier than others.
     """
     bread = basis.dot(inverse_hessian) / len(scores)
-    influences = (bread @ scores[rows].T for rows in chunks(*scores.shape))
+    influences = (bread @ scores[rows].T for rows in chunks(len(scores)))
     return functools.reduce(np.add, (influence.dot(influence.T) for influence in influences))
