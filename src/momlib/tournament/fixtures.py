@@ -125,7 +125,8 @@ def play_home_matches(
     return victors
 
 
-@njit(cache=True, fastmath=SUMS)
+# No block is empty, and a check for division by zero would cost a fifth of the time.
+@njit(cache=True, fastmath=SUMS, error_model="numpy")
 def mean_distance(f: FloatArray, h: FloatArray, start: int, end: int) -> float:
     """Return the mean of |f − h| on one block."""
     total = 0.0
@@ -134,7 +135,7 @@ def mean_distance(f: FloatArray, h: FloatArray, start: int, end: int) -> float:
     return total / (end - start)
 
 
-@njit(cache=True, fastmath=SUMS)
+@njit(cache=True, fastmath=SUMS, error_model="numpy")
 def _mean_advantage(f: FloatArray, h: FloatArray, y: FloatArray, start: int, end: int) -> float:
     """Return the mean of 2(h − f)(f − Y) on one block."""
     total = 0.0

@@ -97,6 +97,6 @@ def _finest_level(entrants: Entrants, rules: Rules, delta: float) -> Level:
                 return finer
             finer = play_level(entrants, rules, finer.r / 2)
 
-    while not len(level.winners):
+    while not len(level.winners) and level.r < math.inf:
         level = play_level(entrants, rules, 2 * level.r)
     return level
