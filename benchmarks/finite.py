@@ -37,7 +37,7 @@ def cases() -> Iterator[Case]:
     # The hardest r is about the width of a class of high dimension: no bound settles its matches.
     yield from _cases("linear, d = 20", linear(20), noise, [0.1, 1.6], 20)
     yield from _cases("independent errors", scattered(), x + noise, [0.05, None], 20)
-    unrelated = generator.normal(size=(3000, 3000))  # the chosen r is the hardest one
+    unrelated = generator.normal(size=(3000, 10_000))  # the chosen r is the hardest one
     yield from _cases("pure noise", unrelated, noise, [None], 20)
     for rows, size in (300, 5), (4500, 61), (1_000_000, 10):
         z = generator.normal(size=rows)
