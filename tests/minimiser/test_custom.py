@@ -295,3 +295,14 @@ def test_the_same_call_gives_the_same_bits_and_rounding_noise_moves_little(draw)
     first, again, moved = (erm(BY_HAND["poisson"], A, y, start=ZEROS) for A in (X, X, shaken))
     assert_array_equal(first.bse, again.bse)
     assert_same_fit(moved, first, rtol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_complete_separation_is_refused_when_the_losses_underflow(seed):
+    x = np.random.default_rng(seed).normal(size=300)
+
+    def logistic(params, X, y):
+        return np.logaddexp(0, X @ params) - y * (X @ params)
+
+    with pytest.raises(ValueError, match="no finite minimiser"):
+        erm(logistic, np.column_stack([np.ones(300), x]), x > 0, start=[0, 0])

@@ -283,3 +283,31 @@ def test_the_fit_needs_less_memory_than_a_copy_of_the_data():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 2
+
+
+@both_classes
+@pytest.mark.parametrize("wild", [1, 3, 7])
+@pytest.mark.parametrize("ones", [5, 10, 100])
+def test_wild_cells_among_a_rare_outcome_are_not_data(ones, wild, l1_radius):
+    X, _ = draw(rows=500)
+    y = (np.arange(500) < ones) * 1.0
+    clean = least_squares(X[:-wild], y[:-wild])
+    y[-wild:] = 999999
+    assert_allclose(fit(X, y, l1_radius=l1_radius), clean, atol=2e-3)
+
+
+@both_classes
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("count", "value"), [(3, -999), (20, 999999), (3, 70)])
+def test_wild_cells_in_a_column_with_an_offset(count, value, intercept, l1_radius):
+    X, y = draw(rows=300)
+    X, y = X + 50, y + 199
+    X[:count, 0] = value
+    assert np.abs(fit(X, y, l1_radius=l1_radius, fit_intercept=intercept)[1:] - 1).max() < 0.25
+
+
+def test_tiny_blocks_do_not_hand_the_matches_to_a_few_wild_rows():
+    for seed in range(200):
+        X, y = draw(seed, rows=30, d=10)
+        X[np.random.default_rng(seed).choice(30, 3, replace=False), 0] = 999999
+        assert np.abs(fit(X, y)).max() < 5

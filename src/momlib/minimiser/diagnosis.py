@@ -26,6 +26,9 @@ def diagnose(
     suspects = [*local.flat.T, *-local.flat.T]
     if not converged:
         suspects += [*local.basis.T, *-local.basis.T, params - start]
+    if suspects and params.any():
+        # Where every row is fitted perfectly, the losses are too small to measure units by.
+        _refuse_runaway(risk, params, params, np.where(params == 0, 1, np.abs(params)), labels)
     for direction in suspects:
         _refuse_runaway(risk, params, direction, units, labels)
 

@@ -8,21 +8,23 @@ import numpy as np
 from momlib.arrays import FloatArray
 from momlib.blocks import lower_median
 from momlib.exceptions import ConvergenceWarning
-from momlib.tournament.design import Design
+from momlib.tournament.design import Design, count_past_gap
 from momlib.tournament.lasso import Lasso, project
 from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
 from momlib.tournament.proposal import Proposal
 from momlib.tournament.weights import (
     KNEE,
-    PLAUSIBLE,
     cutoff,
     noise_scale,
     outlier_budget,
+    plausible,
     row_weights,
     spoilt_variance,
 )
 
-_FAR = 15.0  # a cell this many spreads from its column's centre may be wild
+_WIDE = 4.0  # a column may hold wild cells if its range is this many times its central 80%
+_GAP = 3.0  # they are this many times farther out than all its other cells
+_MAX_LEVERAGE = 1e6  # more changes no fit, and costs digits
 _TOLERANCE = 1e-2  # on the move of all fitted values, in σ
 _MAX_STEPS = 1000
 _STRIDES = np.array([2.0, 0.5, 0.125])  # of the challengers' gradient steps
@@ -46,38 +48,32 @@ class Ball:
         rows = design.rows(slice(None))
         features, y = rows[:, :-1], rows[:, -1].copy()
         # Rows with a wild cell wait outside until the others have given a fit to judge them by.
-        reach = np.maximum(features.max(axis=1), -features.min(axis=1)) / _FAR
-        # If more rows are far out than may be outliers, the design is just heavy-tailed.
-        usual = max(1.0, np.sort(reach)[-min(int(outlier_budget(design, 0)) + 1, len(reach))])
-        prior = (usual / np.maximum(reach, usual)) ** 4
-        waiting = prior < 1
+        distances = _isolation(design, features[:, design.intercept :])
+        prior = (1 / (1 + design.n_rows * distances)) ** 2
         lasso = Lasso(features.T, y, self.prices, self.radius, prior)
 
-        budget, parameters, sigma = outlier_budget(design, 0), 0, 1.0
         for count in range(_MAX_STEPS):
             if count < 8:  # the budget follows the active columns at first, then stays to converge
-                parameters = int(np.count_nonzero(lasso.candidate))
-                budget = outlier_budget(design, min(parameters, design.n_rows // 2))
+                parameters = min(int(np.count_nonzero(lasso.candidate)), design.n_rows // 2)
+                budget = outlier_budget(design, parameters)
             residuals = lasso.residuals * np.sqrt(prior)
-            sigma = noise_scale(
-                residuals, 0.0, max(design.n_rows - parameters, design.n_rows // 2), budget
-            )
+            sigma = noise_scale(residuals, 0.0, design.n_rows - parameters, budget)
             weights = prior * row_weights(residuals, sigma * cutoff(design.n_rows, budget), KNEE)
             moved, complete = lasso.step(weights)
             if count and complete and moved < _TOLERANCE * sigma + 1e-7:
-                allowed = PLAUSIBLE * sigma * np.sqrt(1 + (_FAR * reach) ** 2 / design.n_rows)
-                admitted = waiting & (np.abs(lasso.residuals) <= allowed)
+                admitted = (distances > 0) & plausible(lasso.residuals, sigma, distances)
                 if not admitted.any():
                     break
-                prior[admitted] = np.minimum(1, 1e3 * usual / reach[admitted]) ** 2
-                waiting &= ~admitted
+                prior[admitted] = np.minimum(1, _MAX_LEVERAGE / distances[admitted])
+                distances[admitted] = 0
         else:
             message = f"The fit over the ℓ₁ ball was still moving after {_MAX_STEPS} steps."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
         (held_back,) = (weights < 1).nonzero()
-        spoilt = spoilt_variance(design, held_back, lasso.residuals[held_back])
         active = max(1, int(np.count_nonzero(lasso.candidate)))
+        sways = lasso.residuals * np.sqrt(1 + distances * design.n_rows / active)
+        spoilt = spoilt_variance(design, held_back, sways[held_back], active)
         complexity = active * math.log(math.e * design.size / active)
         return Proposal(
             self.nearest(lasso.candidate), math.sqrt(sigma**2 + spoilt), complexity, held_back
@@ -105,3 +101,18 @@ class Ball:
             if (distance > r or gain > _HOME_MARGIN * r**2) and gain > best_gain:
                 best_gain, move = gain, min(ratio, 1) * direction
         return Verdict(radius, move)
+
+
+def _isolation(design: Design, columns: FloatArray) -> FloatArray:
+    """Return each row's leverage from those of its cells that a gap parts from their column.
+
+    With more columns than rows there is no joint leverage, so each column is judged alone.
+    """
+    (wide,) = (np.ptp(columns, axis=0) > _WIDE * design.widths[:-1]).nonzero()
+    sizes = np.abs(columns[:, wide] - design.middles[wide])
+    sizes *= sizes > 1e-9  # so that a constant stays one under rounding
+    top = np.sort(sizes, axis=0)[::-1][: design.n_rows // 10 + 1]
+    largest_inside = top[count_past_gap(top, _GAP), np.arange(len(wide))]
+    isolated = sizes > largest_inside
+    inside = np.sum(sizes**2, axis=0, where=~isolated)
+    return np.sum(sizes**2 / np.maximum(inside, 1e-18), axis=1, where=isolated)

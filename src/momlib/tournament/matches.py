@@ -30,11 +30,17 @@ Challenge = Callable[[FloatArray, float], Verdict]
 
 
 def play(candidate: FloatArray, challenge: Challenge, r: float) -> tuple[FloatArray, Verdict, int]:
-    """Move a candidate until it qualifies at accuracy r. Return it, its verdict and its moves."""
-    moves = 0
-    while (verdict := challenge(candidate, r)).move is not None and moves < MAX_MOVES:
-        candidate, moves = candidate + verdict.move, moves + 1
-    return candidate, verdict, moves
+    """Move a candidate until it qualifies at accuracy r. Return it, its verdict and its moves.
+
+    If none qualifies, return the one that came closest.
+    """
+    played = []
+    for moves in range(MAX_MOVES):
+        played.append((candidate, verdict := challenge(candidate, r), moves))
+        if verdict.move is None:
+            return played[-1]
+        candidate = candidate + verdict.move
+    return min(played, key=lambda entry: entry[1].radius)
 
 
 def block_gradients(design: Design, candidate: FloatArray) -> FloatArray:

@@ -12,10 +12,10 @@ from momlib.tournament.symmetry import Evidence
 from momlib.tournament.weights import (
     KNEE,
     MIN_SIGMA,
-    PLAUSIBLE,
     cutoff,
     noise_scale,
     outlier_budget,
+    plausible,
     row_weights,
     spoilt_variance,
 )
@@ -23,7 +23,7 @@ from momlib.tournament.whitening import Whitening, solve, taming_weights
 
 _GAP = 6.0  # rows are isolated if their leverage is this many times that of any other row
 _MAX_LEVERAGE = 1e10  # more changes no fit, and costs digits
-_TOLERANCE = 1e-4  # on a step, in standard errors
+_TOLERANCE = 3e-4  # on a step, in standard errors
 _MAX_STEPS = 100
 _MAX_SCREENS = 8
 
@@ -77,7 +77,7 @@ def propose(design: Design, whitening: Whitening) -> Proposal:
     # A row sways a vote by its gradient, which grows with its leverage.
     levers = np.maximum(1, np.vecdot(split.features, split.features) / screen.mean_leverage)
     residuals = split.residuals - split.features @ fit.step
-    spoilt = spoilt_variance(design, split.rows, residuals * np.sqrt(levers))
+    spoilt = spoilt_variance(design, split.rows, residuals * np.sqrt(levers), rank)
     variance = max(fit.sigma**2, evidence.sandwich / max(rank, 1)) + spoilt
     return Proposal(candidate, math.sqrt(variance), rank, np.sort(split.rows[fit.weights < 1]))
 
@@ -107,10 +107,10 @@ def _settle(screen: Screen, split: Split, budget: float) -> _Fit:
         fit = _reweight(screen, split, trust * (distances == 0), step, budget)
         step = fit.step
         residuals = split.residuals - split.features @ step
-        plausible = np.abs(residuals) <= PLAUSIBLE * fit.sigma * np.sqrt(1 + distances)
-        if not distances[plausible].any():
+        admitted = plausible(residuals, fit.sigma, distances)
+        if not distances[admitted].any():
             return fit
-        distances[plausible] = 0
+        distances[admitted] = 0
 
 
 def _isolation(screen: Screen, split: Split, trust: FloatArray) -> FloatArray:
@@ -143,8 +143,7 @@ def _reweight(
     features, start = split.features * root[:, None], split.residuals * root
     gram = split.gram + features.T @ features
     # Rows of huge leverage leave rounding errors in a Gram matrix. This keeps it positive.
-    damping = np.diag(ROUNDING * gram.diagonal())
-    gram, bulk = gram + damping, split.gram + damping
+    gram.flat[:: len(gram) + 1] *= 1 + ROUNDING
     leverages = np.vecdot(features, solve(gram, features.T).T)
     # A row that alone settles a direction cannot be contradicted.
     spreads = np.where(leverages < 1 - 1e-6, np.sqrt(np.abs(1 - leverages)), np.inf)
@@ -156,10 +155,11 @@ def _reweight(
         sigma = noise_scale(residuals, squares, n_rows - rank, budget)
         # The first step has no knee, so that it reaches a rare level however far off that starts.
         weights = row_weights(residuals, sigma * cutoffs, KNEE if count else math.inf)
-        weighted = features.T * weights
-        move = solve(bulk + weighted @ features, gradient + weighted @ residuals)
+        (held_back,) = (weights < 1).nonzero()
+        lost = features[held_back] * np.sqrt(1 - weights[held_back, None])
+        move = solve(gram - lost.T @ lost, gradient + (weights * residuals) @ features)
         step = step + move
-        if move @ move < (_TOLERANCE * sigma) ** 2 and (count or (weights == 1).all()):
+        if move @ move < rank * (_TOLERANCE * sigma) ** 2 and (count or not len(held_back)):
             break
     pulls = weights * (start - features @ step)
     return _Fit(step, sigma, gram, features, leverages, weights * (prior > 0), pulls)

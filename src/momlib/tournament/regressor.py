@@ -122,7 +122,7 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
             proposal.candidate if first is None else first, challenge, matches.TOLERATED * level
         )
         if verdict.move is not None:
-            message = f"The candidate was still defeated after {self.n_moves_} moves."
+            message = f"No candidate qualified in {matches.MAX_MOVES} moves. The fit came closest."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.intercept_, self.coef_ = design.to_original(winner)
         self.defeat_radius_ = verdict.radius * design.y_unit

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numba import njit
 
-from momlib.arrays import FloatArray, IntArray
+from momlib.arrays import BoolArray, FloatArray, IntArray
 from momlib.tournament.design import Design
 
-PLAUSIBLE = 3.5  # a residual within this many σ always keeps its full weight
+_PLAUSIBLE = 3.5  # in σ: a prediction that misses by more contradicts a row
+_LEAST_CUTOFF = 2.0  # in σ, however few the rows
 KNEE = 3.0  # past this many cutoffs, a row's pull on the fit falls again
 MIN_SIGMA = 1e-12  # in units of y's spread; an exact fit has no noise to measure rows against
 
@@ -20,12 +21,12 @@ def outlier_budget(design: Design, parameters: int) -> float:
     Where y is one value on most rows, the other rows are the data, and few of them may go.
     """
     spare = min(design.varied_rows, design.n_rows - parameters) / 4
-    return max(1.0, min(parameters + 0.8 * design.n_blocks, spare))
+    return max(1.0, min(parameters + 0.8 * design.n_blocks, spare)) + design.wild_rows
 
 
 def cutoff(n_rows: int, budget: float) -> float:
     """Return the largest studentised residual, over σ, that keeps its full weight."""
-    return max(PLAUSIBLE, math.sqrt(n_rows / budget))
+    return max(_LEAST_CUTOFF, math.sqrt(n_rows / budget))
 
 
 @njit(cache=True)
@@ -53,10 +54,20 @@ def row_weights(residuals: FloatArray, cutoffs: FloatArray | float, knee: float)
     return np.minimum(knee / excess, 1) ** 2 / excess
 
 
-def spoilt_variance(design: Design, rows: IntArray, residuals: FloatArray) -> float:
+def plausible(residuals: FloatArray, sigma: float, leverages: FloatArray) -> BoolArray:
+    """Mark the rows that a fit to the others cannot contradict, given their leverage against it."""
+    return np.abs(residuals) <= _PLAUSIBLE * sigma * np.sqrt(1 + leverages)
+
+
+def spoilt_variance(
+    design: Design, rows: IntArray, residuals: FloatArray, parameters: int
+) -> float:
     """Return what some rows add to the mean squared loss of a block at the upper quartile.
 
     Rows that spoil over a quarter of the blocks can sway a vote, so they count as noise.
+    Fewer will do when blocks are small, since a challenger can hide from as many rows as it has
+    parameters.
     """
     squares = np.bincount(design.blocks_of(rows), residuals**2, design.n_blocks)
-    return float(np.sort(squares)[3 * design.n_blocks // 4]) * design.n_blocks / design.n_rows
+    n, hidden = design.n_blocks, parameters * design.n_blocks // design.n_rows
+    return float(np.sort(squares)[min(3 * n // 4 + hidden, n - 1)]) * n / design.n_rows
