@@ -7,7 +7,7 @@ from functools import partial
 
 from benchmarks.case import Case
 
-DATA = "import numpy; n = numpy.random.default_rng(0).normal; X, y = n(size=(1000, 4)), n(size=1000)"
+DATA = "import numpy; X = numpy.random.default_rng(0).normal(size=(1000, 4)); y = X[:, 0] ** 3"
 HUBER = "from sklearn.linear_model import HuberRegressor; HuberRegressor(alpha=0).fit(X, y)"
 CALLS = {
     "fit": "TournamentRegressor().fit(X, y)",

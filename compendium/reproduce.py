@@ -1,6 +1,7 @@
 """Execute the notebooks, and write their figures, their tables and the ledger."""
 
 import argparse
+import hashlib
 import time
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import nbformat
 from joblib import Parallel, cpu_count, delayed
 from nbclient.exceptions import CellExecutionError
 
-from compendium import notebooks
+from compendium import ledger, notebooks
 
 
 def main() -> None:
@@ -23,13 +24,18 @@ def main() -> None:
     folder = notebooks.FOLDER
     if (args.seed, args.scale) != (0, 1):
         folder = notebooks.ROOT / "runs" / f"scale{args.scale:g}-seed{args.seed}"
+        finished = [path for path in paths if _receipt(path, folder).exists()]
+        for path in finished:
+            print(f"      {path.stem} is already in {folder.relative_to(notebooks.ROOT)}")
+        paths = [path for path in paths if path not in finished]
     cores = cpu_count()
     settings = {
         "MOMLIB_SEED": str(args.seed),
         "MOMLIB_SCALE": str(args.scale),
         "MOMLIB_SCHEDULER": args.scheduler,
         "MOMLIB_OUTPUT": str(folder),
-        "LOKY_MAX_CPU_COUNT": str(max(1, cores // max(1, len(paths)))),
+        # Twice as many workers as cores, so that none idles while a long notebook finishes.
+        "LOKY_MAX_CPU_COUNT": str(min(cores, max(2, 2 * cores // max(1, len(paths))))),
     }
     runs = Parallel(n_jobs=cores, backend="threading", return_as="generator_unordered")(
         delayed(reproduce)(path, folder, settings) for path in paths
@@ -40,19 +46,33 @@ def main() -> None:
         failures += not passed
     if failures:
         raise SystemExit(f"{failures} of {len(paths)} notebooks failed.")
+    (folder / ledger.NAME).write_text(ledger.render(folder), encoding="utf-8")
+    print(f"The figures, tables and ledger are in {folder.relative_to(notebooks.ROOT)}/")
 
 
 def reproduce(path: Path, folder: Path, settings: dict[str, str]) -> tuple[bool, str]:
     """Execute one notebook, and store it in `folder` only if it ran to its end."""
     print(f"      {path.stem} started", flush=True)
     start = time.perf_counter()
-    notebook = notebooks.read(path)
+    notebook, receipt = notebooks.read(path), _receipt(path, folder)
     try:
         notebooks.execute(notebook, settings)
     except CellExecutionError as error:
         return False, f"{path.stem} FAILED\n{error}"
     nbformat.write(notebook, folder / path.name)
+    if folder != notebooks.FOLDER:
+        receipt.touch()
     return True, f"{path.stem} finished in {time.perf_counter() - start:.0f} s"
+
+
+def _receipt(path: Path, folder: Path) -> Path:
+    """Name the file that marks a notebook as finished, with today's cells and library."""
+    digest = hashlib.sha256()
+    for cell in notebooks.read(path).cells:
+        digest.update(cell.source.encode())
+    for module in sorted(notebooks.ROOT.glob("src/**/*.py")):
+        digest.update(module.read_bytes())
+    return folder / f".{path.stem}.{digest.hexdigest()[:16]}.finished"
 
 
 if __name__ == "__main__":

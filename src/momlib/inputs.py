@@ -88,15 +88,15 @@ def require_finite(array: FloatArray, name: str, labels: Labels = None) -> None:
         )
 
 
-def require_aligned(table: Any, y: Any, name: str) -> None:
+def require_aligned(table: Any, y: Any, name: str, other: str = "y") -> None:
     """Refuse a table and a y, as the user passed them, whose rows do not pair up."""
     rows, values = (len(v) if hasattr(v, "__len__") else len(np.asarray(v)) for v in (table, y))
     if rows != values:
-        raise ValueError(f"{name} has {rows} rows but y has {values}. Pass one y for each row.")
+        raise ValueError(f"{name} has {rows} rows but {other} has {values}. Pass the same rows.")
     if hasattr(table, "iloc") and hasattr(y, "iloc") and not table.index.equals(y.index):
         raise ValueError(
-            f"{name} and y have different pandas indexes, so their rows may not pair up. "
-            f"Align them, as in y.loc[{name}.index], or pass y.to_numpy() to pair by position."
+            f"{name} and {other} have different pandas indexes, so their rows may not pair up. "
+            f"Align them, as in {other}.loc[{name}.index], or pair by position with to_numpy()."
         )
 
 

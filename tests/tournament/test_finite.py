@@ -317,3 +317,11 @@ def test_memory_is_linear_in_the_candidates(r):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * predictions.nbytes
+
+
+def test_a_wild_label_does_not_decide_for_a_rare_outcome():
+    for seed in range(20):
+        y = (np.random.default_rng(seed).permutation(600) < 8) * 1.0
+        predictions = np.column_stack([np.full(600, 0.5), 0.9 * y, np.full(600, 3.0)])
+        y[y.argmin()] = 999999
+        assert play_tournament(predictions, y).winner == 1

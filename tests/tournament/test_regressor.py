@@ -240,7 +240,7 @@ def test_an_ill_conditioned_polynomial_is_fitted_in_full():
 def test_bad_data_is_refused_by_name():
     X, y = draw()
     table = pd.DataFrame(X, columns=["a", "age", "c", "d"])
-    with pytest.raises(ValueError, match="NaN.*'age'"):
+    with pytest.raises(ValueError, match=r"NaN.*'age'"):
         fit(table.assign(age=table["age"].mask(table.index == 3)), y)
     with pytest.raises(ValueError, match="'city'"):
         fit(table.assign(city="Lyon"), y)

@@ -11,14 +11,23 @@ from momlib.study.laws import Law, benchmark_laws, linear_law, mean_law, populat
 from momlib.study.notebook import Notebook
 from momlib.study.packings import greedy_packing, localise
 from momlib.study.peers import adaptive_huber, constrained_least_squares, least_squares
-from momlib.study.plots import COLOURS, plot_curve, plot_tradeoff
+from momlib.study.plots import COLOURS, THEORY, plot_curve, plot_mean, plot_tradeoff
 from momlib.study.radii import LinearClass
 from momlib.study.simulation import SimulationError, redraw, simulate
-from momlib.study.summaries import accuracy_table, quantile_interval, rate_interval
+from momlib.study.summaries import (
+    FOUR_ERRORS,
+    accuracy_table,
+    mean_and_error,
+    quantile_interval,
+    rate_agrees,
+    rate_interval,
+)
 from momlib.study.tails import ExactLaw
 
 __all__ = [
     "COLOURS",
+    "FOUR_ERRORS",
+    "THEORY",
     "ExactLaw",
     "Law",
     "LinearClass",
@@ -27,20 +36,23 @@ __all__ = [
     "accuracy_table",
     "adaptive_huber",
     "benchmark_laws",
-    "constrained_least_squares",
     "catoni_bound",
     "chebyshev_bound",
+    "constrained_least_squares",
     "greedy_packing",
     "least_squares",
     "linear_law",
     "localise",
+    "mean_and_error",
     "mean_law",
     "median_of_means_bound",
     "noise",
     "plot_curve",
+    "plot_mean",
     "plot_tradeoff",
     "population_law",
     "quantile_interval",
+    "rate_agrees",
     "rate_interval",
     "redraw",
     "sample_mean_lower_bound",

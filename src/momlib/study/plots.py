@@ -13,13 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from momlib.study.summaries import quantile_interval
+from momlib.study.summaries import mean_and_error, quantile_interval
 
 STYLE = Path(__file__).with_name("momlib.mplstyle")
 
 # The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
 COLOURS = {
-    "theory": "#000000",
     **dict.fromkeys(["sample mean", "ERM", "OLS", "constrained ERM"], "#D55E00"),
     **dict.fromkeys(["median of means", "tournament", "linear tournament"], "#0072B2"),
     "three-round tournament": "#56B4E9",
@@ -27,6 +26,8 @@ COLOURS = {
     **dict.fromkeys(["Lee–Valiant", "adaptive Huber"], "#009E73"),
     **dict.fromkeys(["median of risks", "RLM"], "#CC79A7"),
 }
+# The style of a line that theory predicts.
+THEORY = {"color": "black", "linestyle": "--", "linewidth": 1.1}
 
 
 def plot_curve(ax: Axes, x: Any, y: Any, band: Any = None, *, label: str, **style: Any) -> Line2D:
@@ -39,6 +40,13 @@ def plot_curve(ax: Axes, x: Any, y: Any, band: Any = None, *, label: str, **styl
         shade: dict[str, Any] = {"color": line.get_color(), "alpha": 0.2, "linewidth": 0}
         ax.fill_between(x, low, high, label=f"_{label}, band", **shade)
     return line
+
+
+def plot_mean(ax: Axes, x: Any, values: Any, *, label: str, **style: Any) -> Line2D:
+    """Draw the mean over repetitions, which are the last axis, with its 95% Monte Carlo band."""
+    mean, error = mean_and_error(values)
+    band = mean - 1.96 * error, mean + 1.96 * error
+    return plot_curve(ax, x, mean, band, label=label, marker="o", **style)
 
 
 def plot_tradeoff(results: pd.DataFrame, *, ylabel: str = "error", times_n: bool = False) -> Figure:

@@ -148,7 +148,7 @@ class _Spawner(np.random.SeedSequence):
 
     bits: np.random.BitGenerator
 
-    def spawn(self, n_children: int) -> list[np.random.SeedSequence]:
+    def spawn(self, n_children: int) -> list[Any]:
         return np.random.SeedSequence(self.bits.random_raw(4)).spawn(n_children)
 
 

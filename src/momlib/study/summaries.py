@@ -9,6 +9,24 @@ from scipy import stats
 
 from momlib.arrays import FloatArray
 
+# The confidence of four standard errors, at which the notebooks' assertions are made.
+FOUR_ERRORS = 1 - 2 * float(stats.norm.sf(4))
+
+
+def mean_and_error(values: Any) -> tuple[FloatArray, FloatArray]:
+    """Return the mean over repetitions, which are the last axis, and its standard error."""
+    return np.mean(values, axis=-1), stats.sem(values, axis=-1)
+
+
+def rate_agrees(hits: Any, reps: Any, probability: Any) -> bool:
+    """Say whether counts are all within four standard errors of their exact probabilities.
+
+    >>> rate_agrees(60, 100, 0.5), rate_agrees(75, 100, 0.5)
+    (True, False)
+    """
+    low, high = rate_interval(hits, reps, FOUR_ERRORS)
+    return bool(np.all((low <= probability) & (probability <= high)))
+
 
 def rate_interval(hits: Any, reps: Any, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
     """Return the exact (Clopper–Pearson) interval for a probability seen `hits` times in `reps`.

@@ -8,10 +8,11 @@ import numpy as np
 from momlib.arrays import FloatArray
 from momlib.blocks import lower_median
 from momlib.exceptions import ConvergenceWarning
-from momlib.tournament.design import Design, count_past_gap
+from momlib.tournament.design import Design
 from momlib.tournament.lasso import Lasso, project
 from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
 from momlib.tournament.proposal import Proposal
+from momlib.tournament.rarity import count_past_gap
 from momlib.tournament.weights import (
     KNEE,
     cutoff,

@@ -10,11 +10,10 @@ import numpy as np
 from numba import njit
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
+from momlib.tournament.rarity import ROUNDING, mostly, rare_rows
 
-ROUNDING = 1e-13  # values that differ by less than this fraction of their size are equal
 _CHUNK_CELLS = 2**17  # a chunk stays in the processor's cache
 _CHUNK_RUNS = 64  # however wide the rows are, so that matrix products stay efficient
-_WILD = 500.0  # among the rare values of y, those this many times the others are not data
 _HUGE = 1e60  # standardised cells stop here, so that their fourth powers are finite
 # The rows that give the centres and scales. No period in the data lines up with these fractions.
 _PROBES = np.sort(np.arange(127) * (math.sqrt(5) - 1) / 2 % 1)
@@ -52,7 +51,8 @@ class Design:
     @functools.cached_property
     def extreme(self) -> FloatArray:
         """The extreme rows, standardised."""
-        return self.rows(self.extreme_rows)
+        rows = self.extreme_rows
+        return self.rows(rows) if len(rows) else np.empty((0, self.size + 1))
 
     def chunks(self) -> Iterator[tuple[int, FloatArray]]:
         """Yield each chunk's first row number, and its rows as an array (block, run, column)."""
@@ -140,29 +140,17 @@ class Design:
 
         # Where y is one value on most rows, the others are the data, unless a few dwarf the rest.
         self.varied_rows, self.wild_rows = self.n_rows, 0
-        usual, tolerance = medians[-1], ROUNDING * abs(medians[-1])
-        if 2 * np.count_nonzero(np.abs(sample[-1] - usual) <= tolerance) > count:
-            varied = self.y[(self.y < usual - tolerance) | (self.y > usual + tolerance)]
-            varied = varied[np.argsort(-np.abs(varied - usual))]
-            most = min(self.n_blocks // 2, len(varied) - 1)
-            self.wild_rows = int(count_past_gap(np.abs(varied - usual)[: most + 1], _WILD))
-            self.varied_rows = len(varied) - self.wild_rows
-            if self.wild_rows:
-                scale[-1] = (
-                    _spread(varied[None, self.wild_rows :], self.centre[-1:])[0][0] or scale[-1]
-                )
+        if mostly(sample[-1], medians[-1]):
+            varied, wild = rare_rows(self.y, medians[-1], self.n_blocks)
+            self.varied_rows, self.wild_rows = len(varied), len(wild)
+            if len(wild):
+                scale[-1] = _spread(self.y[None, varied], self.centre[-1:])[0][0] or scale[-1]
 
         self.y_unit = float(scale[-1]) or 1.0
         self.gain = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
         # The middle of each standardised column, and the width of its central 80%.
         self.middles = (medians - self.centre) * self.gain
         self.widths = (sample[:, -1 - count // 10] - sample[:, count // 10]) * self.gain
-
-
-def count_past_gap(sizes: FloatArray, factor: float) -> IntArray:
-    """Count the values above the last drop by `factor`, down a first axis in falling order."""
-    drops = (sizes[:-1] / factor > sizes[1:]) & (sizes[1:] > 0)
-    return (drops.T * np.arange(1, len(sizes))).max(axis=-1, initial=0)
 
 
 def _spread(columns: FloatArray, centre: FloatArray) -> tuple[FloatArray, IntArray]:

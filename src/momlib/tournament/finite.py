@@ -10,9 +10,10 @@ from momlib import inputs
 from momlib.arrays import FloatArray, Seed
 from momlib.blocks import lower_median
 from momlib.tournament import rounds
-from momlib.tournament.entrants import RESOLUTION, enter
+from momlib.tournament.entrants import enter
 from momlib.tournament.fixtures import mean_distance
 from momlib.tournament.levels import Rules, choose_level, play_level
+from momlib.tournament.rarity import mostly, rare_rows
 from momlib.tournament.result import TournamentResult
 
 MAX_CANDIDATES = 100_000
@@ -88,13 +89,15 @@ def play_tournament(
     delta = inputs.as_positive(delta, "delta", below=1)
     beta = inputs.as_positive(beta, "beta")
     alpha = inputs.as_positive(alpha, "alpha", below=beta)
-    n_blocks = _count_blocks(outcome, delta, n_blocks)
-    rules = Rules(_oracle_block_size(len(outcome), n_blocks, oracle_block_size), alpha, beta)
+    count = _count_blocks(outcome, delta, n_blocks)
+    if n_blocks is None:
+        outcome, count = _allow_for_rare_values(outcome, count)
+    rules = Rules(_oracle_block_size(len(outcome), count, oracle_block_size), alpha, beta)
 
     rows = np.arange(len(outcome))
     if shuffle:
         np.random.default_rng(rng).shuffle(rows)
-    entrants = enter(table, outcome, rows, n_blocks)
+    entrants = enter(table, outcome, rows, count)
     if r is None:
         level = choose_level(entrants, rules, delta)
     else:
@@ -105,7 +108,7 @@ def play_tournament(
         qualifiers=np.sort(level.qualifiers),
         eliminated_by=level.eliminated_by,
         r=level.r * entrants.unit,
-        n_blocks=n_blocks,
+        n_blocks=count,
         oracle_block_size=rules.oracle_block_size,
         median_rmse=np.sqrt(entrants.risks) * entrants.unit,
         labels=inputs.column_labels(predictions),
@@ -128,10 +131,7 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
     2.0
     """
     first, second = inputs.as_vector(f, "f"), inputs.as_vector(h, "h")
-    if len(first) != len(second):
-        raise ValueError(f"f has {len(first)} rows but h has {len(second)}. Pass the same rows.")
-    if hasattr(f, "iloc") and hasattr(h, "iloc") and not f.index.equals(h.index):
-        raise ValueError("f and h have different pandas indexes. Align them, as in h.loc[f.index].")
+    inputs.require_aligned(f, h, "f", "h")
     if inputs.as_count(block_size, "block_size") > len(first):
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     edges = rounds.distance_oracle(len(first), block_size, 0.0).edges
@@ -156,12 +156,20 @@ def _count_blocks(y: FloatArray, delta: float, n_blocks: int | None) -> int:
             f"{setting} needs at least {3 * count} rows, for {count} blocks in each of three "
             f"parts, but there are {len(y)}. Pass more rows, a larger delta or fewer n_blocks."
         )
-    # The rare values of a nearly constant y are data, and a typical block must hold two of them.
-    usual = lower_median(y)
-    rare = int(np.count_nonzero(np.abs(y - usual) > RESOLUTION * abs(usual)))
-    if n_blocks is None and 0 < 2 * rare < len(y):
-        count = min(count, max(rare // 6 - 1, 0) | 1)
     return count
+
+
+def _allow_for_rare_values(y: FloatArray, n_blocks: int) -> tuple[FloatArray, int]:
+    """Take fewer blocks if y is nearly constant, so that a typical one holds two other values."""
+    if not mostly(y, usual := float(lower_median(y))):
+        return y, n_blocks
+    varied, wild = rare_rows(y, usual, 3 * n_blocks)
+    fewer = max(len(varied) // 6 - 1, 0) | 1
+    if not len(varied) or fewer >= n_blocks:
+        return y, n_blocks
+    y = y.copy()
+    y[wild] = usual  # so few blocks could not outvote them
+    return y, fewer
 
 
 def _oracle_block_size(n_rows: int, n_blocks: int, size: int | None) -> int:

@@ -67,12 +67,13 @@ def judge(grams: FloatArray, gradients: FloatArray, v: FloatArray) -> tuple[floa
     """
     n_blocks, size = gradients.shape
     ratios, squares = np.zeros(n_blocks), np.zeros(n_blocks)
+    products, entries = np.outer(v, v).ravel(), grams.reshape(n_blocks, size * size)
     for j in range(n_blocks):
         gain, square = 0.0, 0.0
         for a in range(size):
             gain += gradients[j, a] * v[a]
-            for b in range(size):
-                square += v[a] * grams[j, a, b] * v[b]
+        for a in range(size * size):
+            square += entries[j, a] * products[a]
         if square > 0:  # a block that cannot see v is tied, and counts for neither side
             ratios[j], squares[j] = gain / square, square
     deciding = _lower_median_position(ratios)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from momlib.arrays import FloatArray, IntArray
-from momlib.tournament.design import ROUNDING, Design
+from momlib.tournament.design import Design
+from momlib.tournament.rarity import ROUNDING
 from momlib.tournament.screen import Screen, Split
 from momlib.tournament.symmetry import Evidence
 from momlib.tournament.weights import (

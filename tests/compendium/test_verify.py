@@ -1,0 +1,64 @@
+"""The checks on stored results fail when they should."""
+
+import shutil
+
+import nbformat
+import pytest
+
+from compendium import ledger, notebooks, verify
+
+NAME = "07_medical_spending"
+
+
+@pytest.fixture
+def folders(tmp_path):
+    """Two copies of one notebook's results: as stored, and as if from a new run."""
+    stored = tmp_path / "stored"
+    for path in [*notebooks.FOLDER.glob("*/R[0-9]*"), notebooks.FOLDER / f"{NAME}.ipynb"]:
+        copy = stored / path.relative_to(notebooks.FOLDER)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    (stored / ledger.NAME).write_text(ledger.render(stored), encoding="utf-8")
+    fresh = shutil.copytree(stored, tmp_path / "fresh")
+    assert not list(verify.problems(stored, fresh))
+    return stored, fresh
+
+
+def test_every_claim_is_stated_once():
+    counts = {"M": 5, "E": 7, "L": 6, "T": 7, "A": 5, "C": 5, "R": 2, "P": 2}
+    expected = {f"{letter}{k + 1}" for letter, count in counts.items() for k in range(count)}
+    stated = [claim.id for path in notebooks.find() for claim in ledger.claims(path)]
+    assert expected <= set(stated)
+    assert len(stated) == len(set(stated))
+
+
+@pytest.mark.parametrize("keep_counts", [False, True])
+def test_stripped_outputs_fail(folders, keep_counts):
+    path = folders[0] / f"{NAME}.ipynb"
+    notebook = notebooks.read(path)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=cell.execution_count if keep_counts else None)
+    nbformat.write(notebook, path)
+    assert any("outputs" in problem for problem in verify.problems(*folders))
+
+
+def test_one_changed_number_in_a_figure_fails(folders):
+    table = next(folders[1].glob("tables/R1_*.csv"))
+    header, first, *rest = table.read_text("utf-8").splitlines()
+    labels, y = first.rsplit(",", 1)
+    table.write_text("\n".join([header, f"{labels},{float(y) * 1.001}", *rest]), "utf-8")
+    assert list(verify.problems(*folders)) == [
+        f"tables/{table.name}: the figure's numbers have changed"
+    ]
+
+
+def test_a_missing_claim_fails(folders):
+    (folders[0] / "claims/R2.json").unlink()
+    assert "claims/R2.json is missing" in verify.problems(*folders)
+
+
+def test_a_stale_ledger_fails(folders):
+    page = folders[0] / ledger.NAME
+    page.write_text(page.read_text("utf-8").replace("Measured.** ", "Measured.** 7"), "utf-8")
+    assert list(verify.problems(*folders)) == ["ledger.md is stale"]
