@@ -41,6 +41,8 @@ class Ball:
 
     def nearest(self, candidate: FloatArray) -> FloatArray:
         """Return the nearest candidate in the ball."""
+        if self.prices @ np.abs(candidate) <= self.radius:
+            return candidate
         return project(candidate[None], self.prices, self.radius)[0]
 
     def propose(self) -> Proposal:

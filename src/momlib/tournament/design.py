@@ -2,8 +2,9 @@
 
 import collections
 import functools
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ class Design:
         self._standardise()
         self._step = n_blocks * max(_CHUNK_RUNS, _CHUNK_CELLS // (n_blocks * (self.size + 1)))
         self._is_extreme = np.zeros(self.n_rows, np.bool_)
+        self.block_grams: FloatArray | None = None
         self._all_read = False
         self._loaded: tuple[int, FloatArray] = (-1, np.empty(0))
 
@@ -86,10 +88,23 @@ class Design:
         runs = runs + start // self.n_blocks
         return runs * self.n_blocks + (blocks - self.shifts[runs]) % self.n_blocks
 
+    def gram(self) -> FloatArray:
+        """Return Σ rowᵀrow over the ordinary rows. If blocks are long, keep it for each block."""
+        width = self.size + 1
+        if self.n_rows < 4 * self.n_blocks * width:
+            flat = (chunk.reshape(-1, width) for _, chunk in self.chunks())
+            return functools.reduce(np.add, (rows.T @ rows for rows in flat))
+        self.block_grams = functools.reduce(np.add, (c.mT @ c for _, c in self.chunks()))
+        return self.block_grams.sum(axis=0)
+
     def block_moments(self, left: FloatArray | None, right: FloatArray) -> FloatArray:
         """Return each block's mean of (row·left)ᵀ(row·right). None stands for the identity."""
         total: Any = 0
-        for chunk in self._chunks_and_extreme_rows():
+        unread: Iterable[FloatArray] = (chunk for _, chunk in self.chunks())
+        if self.block_grams is not None:
+            total, unread = self.block_grams @ right, ()
+            total = total if left is None else left.T @ total
+        for chunk in itertools.chain(unread, self._extreme_chunk()):
             second = (chunk.reshape(-1, len(right)) @ right).reshape(*chunk.shape[:2], -1)
             first = chunk if left is None else second if left is right else chunk @ left
             total += first.mT @ second
@@ -113,8 +128,7 @@ class Design:
         level = params[: self.intercept] + self.centre[:-1] @ slopes - self.centre[-1]
         return np.append(level, scaled) / self.y_unit
 
-    def _chunks_and_extreme_rows(self) -> Iterator[FloatArray]:
-        yield from (chunk for _, chunk in self.chunks())
+    def _extreme_chunk(self) -> Iterator[FloatArray]:
         if len(self.extreme):
             blocks = self.blocks_of(self.extreme_rows)
             order = np.argsort(blocks, kind="stable")
@@ -128,7 +142,8 @@ class Design:
         """Centre by medians and scale by quantiles, which a few wild cells cannot move."""
         few = self.n_rows <= len(_PROBES)
         probes = slice(None) if few else (_PROBES * self.n_rows).astype(np.intp)
-        sample = np.sort(np.vstack([self.X[probes].T, self.y[probes]]))
+        sample = np.column_stack([self.X[probes], self.y[probes]]).T.copy()
+        sample.sort()
         count = sample.shape[1]
         medians = sample[:, count // 2] / 2 + sample[:, (count - 1) // 2] / 2
         self.centre = medians if self.intercept else np.zeros_like(medians)

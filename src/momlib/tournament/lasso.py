@@ -28,7 +28,7 @@ class Lasso:
         self.candidate = np.zeros(len(columns))
         self.residuals = y
         self._multiplier = 0.0
-        self._norms = np.sqrt(np.einsum("ij,ij,j->i", columns, columns, weights)) + 1e-300
+        self._norms = np.sqrt(np.square(columns) @ weights) + 1e-300
 
     def step(self, weights: FloatArray) -> tuple[float, bool]:
         """Admit the most promising columns, and minimise over the active ones.

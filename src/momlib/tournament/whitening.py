@@ -27,10 +27,7 @@ class Whitening:
 
 def whiten(design: Design) -> Whitening:
     """Whiten a design. Directions that no row sees are left out, so they get no coefficient."""
-    moments = np.zeros((design.size + 1, design.size + 1))
-    for _, chunk in design.chunks():
-        rows = chunk.reshape(-1, design.size + 1)
-        moments += rows.T @ rows
+    moments = design.gram()
     tamed = design.extreme.copy()
     if len(tamed):
         tamed[:, -1] = tamed[:, -1].clip(-np.sqrt(design.cap), np.sqrt(design.cap))
@@ -44,7 +41,7 @@ def whiten(design: Design) -> Whitening:
             return Whitening(basis, design.size, tamed, moments[-1])
 
     # Nearly collinear columns need a factor of the rows themselves, not of their squares.
-    root = tamed[:, :-1]
+    root, design.block_grams = tamed[:, :-1], None
     for _, chunk in design.chunks():
         root = np.linalg.qr(np.vstack([root, chunk.reshape(-1, design.size + 1)[:, :-1]]), "r")
     _, singular, directions = np.linalg.svd(root, full_matrices=False)
