@@ -17,7 +17,7 @@ endif
 export PYTHONPATH := $(CURDIR)/src$(if $(PYTHONPATH),:$(PYTHONPATH))
 export JUPYTER_PREFER_ENV_PATH = 1
 
-.PHONY: reproduce test lint unit notebooks mutants bench book wheel lab lock
+.PHONY: reproduce test lint unit notebooks mutants bench book wheel lab lock oldest
 
 reproduce: $(ENVIRONMENT)
 	$(BIN)/python -m compendium.reproduce $(ONLY) --seed $(SEED) --scale $(SCALE) --scheduler "$(SCHEDULER)"
@@ -62,6 +62,15 @@ lab: $(ENVIRONMENT)
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.txt
+
+# The unit tests on the lower bounds of the library's dependencies. It needs uv.
+# The oldest matplotlib calls what newer versions of pyparsing deprecate.
+oldest:
+	uv venv --clear --python 3.11 build/oldest
+	uv pip compile pyproject.toml --python-version 3.11 --resolution lowest-direct -q -o build/oldest/pins.txt
+	sed -i.bak /^pyparsing/d build/oldest/pins.txt
+	uv pip install --python build/oldest -c build/oldest/pins.txt -e ".[test]" "pyparsing<3.3"
+	build/oldest/bin/pytest -q
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "momlib needs Python 3.11 or later: run make PYTHON=python3.11")'
