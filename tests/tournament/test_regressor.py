@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
-    parametrize_with_checks,
+    check_estimator,
 )
 
 from momlib import FewRowsWarning, TournamentRegressor
@@ -42,9 +42,13 @@ def fitted(X, y, **settings):
 
 
 @pytest.mark.filterwarnings("ignore::momlib.FewRowsWarning")
-@parametrize_with_checks([TournamentRegressor(), TournamentRegressor(l1_radius=10.0)])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+@both_classes
+def test_scikit_learn_checks(l1_radius):
+    results = check_estimator(TournamentRegressor(l1_radius=l1_radius), on_skip=None)
+    # scikit-learn itself skips that one unless scipy's array API mode is on.
+    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
+        "check_array_api_input"
+    }
 
 
 def test_works_in_pipelines_and_searches_and_pickles():
