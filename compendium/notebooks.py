@@ -62,4 +62,6 @@ def execute(notebook: NotebookNode, settings: dict[str, str], allow_errors: bool
     )
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        cell.metadata = NotebookNode()
+        # The book folds away the code of a cell that only draws.
+        only_draws = "run.save(" in cell.source and not re.search(r"run\.re|run\.rng", cell.source)
+        cell.metadata = NotebookNode({"tags": ["hide-input"]} if only_draws else {})

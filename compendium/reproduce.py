@@ -52,7 +52,7 @@ def main() -> None:
 
 def reproduce(path: Path, folder: Path, settings: dict[str, str]) -> tuple[bool, str]:
     """Execute one notebook, and store it in `folder` only if it ran to its end."""
-    print(f"      {path.stem} started", flush=True)
+    print(f"      {path.stem} started\n", end="", flush=True)  # one write, among threads
     start = time.perf_counter()
     notebook, receipt = notebooks.read(path), _receipt(path, folder)
     try:

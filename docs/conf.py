@@ -6,6 +6,8 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx-ma
 include_patterns = ["index.md", "CHANGELOG.md", "data/*.md", "docs/*.md", "notebooks/*"]
 
 nb_execution_mode = "off"
+nb_code_prompt_show = "Show the code of this figure"
+nb_code_prompt_hide = "Hide the code of this figure"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 autodoc_typehints = "none"
