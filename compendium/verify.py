@@ -43,7 +43,7 @@ def _notebook_problems(path: Path) -> Iterator[str]:
     code = [
         (claim, cell)
         for claim, cell in notebooks.sections(notebooks.read(path))
-        if cell.cell_type == "code"
+        if cell.cell_type == "code" and cell.source.strip()
     ]
     if [cell.execution_count for _, cell in code] != list(range(1, len(code) + 1)):
         yield "it was not executed from top to bottom, or its outputs were stripped"
@@ -57,7 +57,7 @@ def _notebook_problems(path: Path) -> Iterator[str]:
             yield "a figure is missing from its outputs"
     for claim in ledger.claims(path):
         source = "\n".join(cell.source for section, cell in code if section == claim.id)
-        if not re.search(r"^\s*assert ", source, re.M):
+        if not re.search(r"^\s*(assert |np\.testing\.assert_)", source, re.M):
             yield f"{claim.id} asserts nothing"
         if not any(path.parent.glob(f"figures/{claim.id}_*.png")):
             yield f"{claim.id} has no figure"

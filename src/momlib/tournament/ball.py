@@ -37,7 +37,9 @@ class Ball:
 
     def __init__(self, design: Design, radius: float) -> None:
         self.design, self.radius = design, radius
-        self.prices = np.append(np.zeros(int(design.intercept)), design.gain[:-1] * design.y_unit)
+        self.prices = np.append(
+            np.zeros(int(design.intercept)), design.scales.gain[:-1] * design.scales.y_unit
+        )
 
     def nearest(self, candidate: FloatArray) -> FloatArray:
         """Return the nearest candidate in the ball."""
@@ -111,8 +113,8 @@ def _isolation(design: Design, columns: FloatArray) -> FloatArray:
 
     With more columns than rows there is no joint leverage, so each column is judged alone.
     """
-    (wide,) = (np.ptp(columns, axis=0) > _WIDE * design.widths[:-1]).nonzero()
-    sizes = np.abs(columns[:, wide] - design.middles[wide])
+    (wide,) = (np.ptp(columns, axis=0) > _WIDE * design.scales.widths[:-1]).nonzero()
+    sizes = np.abs(columns[:, wide] - design.scales.middles[wide])
     sizes *= sizes > 1e-9  # so that a constant stays one under rounding
     top = np.sort(sizes, axis=0)[::-1][: design.n_rows // 10 + 1]
     largest_inside = top[count_past_gap(top, _GAP), np.arange(len(wide))]

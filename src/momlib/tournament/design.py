@@ -11,13 +11,11 @@ import numpy as np
 from numba import njit
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
-from momlib.tournament.rarity import ROUNDING, mostly, rare_rows
+from momlib.tournament.scales import Scales
 
 _CHUNK_CELLS = 2**17  # a chunk stays in the processor's cache
 _CHUNK_RUNS = 64  # however wide the rows are, so that matrix products stay efficient
 _HUGE = 1e60  # standardised cells stop here, so that their fourth powers are finite
-# The rows that give the centres and scales. No period in the data lines up with these fractions.
-_PROBES = np.sort(np.arange(127) * (math.sqrt(5) - 1) / 2 % 1)
 
 
 class Design:
@@ -36,7 +34,7 @@ class Design:
         # Each run of n rows goes round the n blocks, starting from a random one.
         self.shifts = np.random.default_rng(seed).integers(n_blocks, size=-(-len(X) // n_blocks))
         self.cap = 8 * self.size + self.n_rows / 20  # on the squared norm of an ordinary row
-        self._standardise()
+        self.scales = Scales(X, y, intercept, n_blocks)
         self._step = n_blocks * max(_CHUNK_RUNS, _CHUNK_CELLS // (n_blocks * (self.size + 1)))
         self._is_extreme = np.zeros(self.n_rows, np.bool_)
         self.block_grams: FloatArray | None = None
@@ -65,7 +63,7 @@ class Design:
                 chunk = np.empty((self.n_blocks, len(shifts), self.size + 1))
                 # A DataFrame's columns lie far apart. Copied into the cache, they read much faster.
                 X = self.X[rows] if self.X.flags.c_contiguous else self.X[rows].copy(order="K")
-                data = (X, self.y[rows], self.centre, self.gain)
+                data = (X, self.y[rows], self.scales.centre, self.scales.gain)
                 _deal(*data, shifts, self.cap, chunk, self._is_extreme[rows])
                 self._loaded = start, chunk
             yield self._loaded
@@ -76,7 +74,7 @@ class Design:
         X, y = self.X[which], self.y[which]
         rows = np.empty((1, len(y), self.size + 1))
         unshifted, unused = np.zeros(len(y), np.intp), np.empty(len(y), np.bool_)
-        _deal(X, y, self.centre, self.gain, unshifted, math.inf, rows, unused)
+        _deal(X, y, self.scales.centre, self.scales.gain, unshifted, math.inf, rows, unused)
         return rows[0].clip(-_HUGE, _HUGE, out=rows[0])
 
     def blocks_of(self, rows: IntArray) -> IntArray:
@@ -113,21 +111,6 @@ class Design:
         sizes[self.blocks_of(spare)] += 1
         return total / sizes[:, None, None]
 
-    def to_original(self, candidate: FloatArray) -> tuple[float, FloatArray]:
-        """Return a candidate's intercept and slopes in the units of the data."""
-        slopes = candidate[self.intercept :] * self.gain[:-1] * self.y_unit
-        if not self.intercept:
-            return 0.0, slopes
-        level = self.centre[-1] + candidate[0] * self.y_unit
-        return float(level - self.centre[:-1] @ slopes), slopes
-
-    def from_original(self, params: FloatArray) -> FloatArray:
-        """Standardise a vector of the intercept, if there is one, and then the slopes."""
-        slopes, gain = params[self.intercept :], self.gain[:-1]
-        scaled = np.divide(slopes, gain, out=np.zeros_like(slopes), where=gain > 0)
-        level = params[: self.intercept] + self.centre[:-1] @ slopes - self.centre[-1]
-        return np.append(level, scaled) / self.y_unit
-
     def _extreme_chunk(self) -> Iterator[FloatArray]:
         if len(self.extreme):
             blocks = self.blocks_of(self.extreme_rows)
@@ -137,43 +120,6 @@ class Design:
             chunk = np.zeros((self.n_blocks, places.max() + 1, self.size + 1))
             chunk[blocks, places] = self.extreme[order]
             yield chunk
-
-    def _standardise(self) -> None:
-        """Centre by medians and scale by quantiles, which a few wild cells cannot move."""
-        few = self.n_rows <= len(_PROBES)
-        probes = slice(None) if few else (_PROBES * self.n_rows).astype(np.intp)
-        sample = np.column_stack([self.X[probes], self.y[probes]]).T.copy()
-        sample.sort()
-        count = sample.shape[1]
-        medians = sample[:, count // 2] / 2 + sample[:, (count - 1) // 2] / 2
-        self.centre = medians if self.intercept else np.zeros_like(medians)
-        scale, differing = _spread(sample, self.centre)
-        for j in np.flatnonzero(differing < 16):  # the probes saw too little of a rare level
-            column = self.X[:, j] if j < len(scale) - 1 else self.y
-            values = column[column != self.centre[j]]
-            scale[j] = _spread(values[None], self.centre[j : j + 1])[0][0] if len(values) else 0
-
-        # Where y is one value on most rows, the others are the data, unless a few dwarf the rest.
-        self.varied_rows, self.wild_rows = self.n_rows, 0
-        if mostly(sample[-1], medians[-1]):
-            varied, wild = rare_rows(self.y, medians[-1], self.n_blocks)
-            self.varied_rows, self.wild_rows = len(varied), len(wild)
-            if len(wild):
-                scale[-1] = _spread(self.y[None, varied], self.centre[-1:])[0][0] or scale[-1]
-
-        self.y_unit = float(scale[-1]) or 1.0
-        self.gain = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-        # The middle of each standardised column, and the width of its central 80%.
-        self.middles = (medians - self.centre) * self.gain
-        self.widths = (sample[:, -1 - count // 10] - sample[:, count // 10]) * self.gain
-
-
-def _spread(columns: FloatArray, centre: FloatArray) -> tuple[FloatArray, IntArray]:
-    """Return the 80% quantile of the deviations that are not zero, and their number."""
-    deviations = np.sort(np.abs(columns - centre[:, None]))
-    differing = (deviations > ROUNDING * np.abs(centre[:, None])).sum(axis=1)
-    quantile = deviations[np.arange(len(centre)), -1 - (differing + 3) // 5]
-    return quantile * (differing > 0), differing
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})

@@ -93,9 +93,8 @@ def _gather_evidence(
     chunks = zip(screen.design.chunks(), screen.bulk_leverages(split), strict=True)
     for (_, chunk), leverages in chunks:
         rows = chunk.reshape(-1, len(to_residual))
-        sums += (evidence.add(rows @ to_residual, leverages) @ rows)[
-            :, :-1
-        ] @ screen.whitening.basis
+        of_chunk = evidence.add(rows @ to_residual, leverages) @ rows
+        sums += of_chunk[:, :-1] @ screen.whitening.basis
     return evidence, sums
 
 

@@ -124,9 +124,9 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         if verdict.move is not None:
             message = f"No candidate qualified in {matches.MAX_MOVES} moves. The fit came closest."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self.intercept_, self.coef_ = design.to_original(winner)
-        self.defeat_radius_ = verdict.radius * design.y_unit
-        self.noise_level_ = level * design.y_unit
+        self.intercept_, self.coef_ = design.scales.to_original(winner)
+        self.defeat_radius_ = verdict.radius * design.scales.y_unit
+        self.noise_level_ = level * design.scales.y_unit
         self.downweighted_ = proposal.downweighted
         return self
 
@@ -164,7 +164,7 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
                 FewRowsWarning,
                 stacklevel=2,
             )
-        return lower * design.y_unit, upper * design.y_unit
+        return lower * design.scales.y_unit, upper * design.scales.y_unit
 
     def block_labels(self, X: Any) -> IntArray:
         """Return the block that each training row was dealt to."""
@@ -234,7 +234,7 @@ def _as_candidate(design: Design, params: Any, name: str) -> FloatArray:
     if len(vector) != design.size:
         layout = "the intercept and then the slopes" if design.intercept else "the slopes"
         raise ValueError(f"{name} must be {layout}: {design.size} values, not {len(vector)}.")
-    return design.from_original(vector)
+    return design.scales.from_original(vector)
 
 
 def _warn_of_interpolation(design: Design) -> None:

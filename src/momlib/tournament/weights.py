@@ -20,8 +20,8 @@ def outlier_budget(design: Design, parameters: int) -> float:
     Dropping k rows biases a fit by at most σ√(k/N), so d + n of them cost no more than the noise.
     Where y is one value on most rows, the other rows are the data, and few of them may go.
     """
-    spare = min(design.varied_rows, design.n_rows - parameters) / 4
-    return max(1.0, min(parameters + 0.8 * design.n_blocks, spare)) + design.wild_rows
+    spare = min(design.scales.varied_rows, design.n_rows - parameters) / 4
+    return max(1.0, min(parameters + 0.8 * design.n_blocks, spare)) + design.scales.wild_rows
 
 
 def cutoff(n_rows: int, budget: float) -> float:

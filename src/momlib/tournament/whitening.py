@@ -45,7 +45,7 @@ def whiten(design: Design) -> Whitening:
     for _, chunk in design.chunks():
         root = np.linalg.qr(np.vstack([root, chunk.reshape(-1, design.size + 1)[:, :-1]]), "r")
     _, singular, directions = np.linalg.svd(root, full_matrices=False)
-    offsets = np.abs(design.centre * design.gain)[:-1]
+    offsets = np.abs(design.scales.centre * design.scales.gain)[:-1]
     rounding = ROUNDING * (100 + np.abs(directions[:, design.intercept :]) @ offsets)
     seen = singular > rounding * np.sqrt(design.n_rows)
     basis = directions[seen].T / singular[seen] if seen.any() else np.zeros((design.size, 1))
