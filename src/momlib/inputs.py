@@ -74,6 +74,13 @@ def as_vector(values: Any, name: str) -> FloatArray:
     return array
 
 
+def as_regression(X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
+    """Convert a table of features and its outcome, whose rows must pair up."""
+    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
+    require_aligned(X, y, "X")
+    return features, outcome
+
+
 def require_finite(array: FloatArray, name: str, labels: Labels = None) -> None:
     """Refuse NaN and infinity, and say where the first one is."""
     with np.errstate(over="ignore", invalid="ignore"):

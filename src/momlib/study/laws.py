@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from momlib.arrays import FloatArray
-from momlib.inputs import as_count, as_matrix, as_vector, require_aligned
+from momlib.inputs import as_count, as_regression
 from momlib.study import noise as scalar
 from momlib.study.noise import Noise
 from momlib.study.peers import least_squares
@@ -81,8 +81,7 @@ def population_law(X: Any, y: Any) -> Law:
 
     The error is the excess risk over the residual variance. Estimates are as in `linear_law`.
     """
-    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
-    require_aligned(X, y, "X")
+    features, outcome = as_regression(X, y)
     design = np.column_stack([np.ones(len(features)), features])
     truth = least_squares(features, outcome)
     variance = np.mean((outcome - design @ truth) ** 2)

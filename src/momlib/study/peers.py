@@ -5,21 +5,19 @@ from typing import Any
 import numpy as np
 
 from momlib.arrays import FloatArray
-from momlib.inputs import as_matrix, as_positive, as_vector, require_aligned
+from momlib.inputs import as_positive, as_regression
 from momlib.tournament.lasso import Lasso
 
 
 def least_squares(X: Any, y: Any) -> FloatArray:
     """Fit ordinary least squares, and return the intercept and then the slopes."""
-    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
-    require_aligned(X, y, "X")
+    features, outcome = as_regression(X, y)
     return _weighted_least_squares(features, outcome, np.ones(len(outcome)))
 
 
 def constrained_least_squares(X: Any, y: Any, radius: float) -> FloatArray:
     """Fit least squares over the ℓ₁ ball of some radius. It has no intercept: it returns slopes."""
-    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
-    require_aligned(X, y, "X")
+    features, outcome = as_regression(X, y)
     unit, weights = np.abs(outcome).max() or 1.0, np.ones(len(outcome))
     prices = np.full(features.shape[1], unit)
     lasso = Lasso(features.T, outcome / unit, prices, as_positive(radius, "radius"), weights)
@@ -36,9 +34,9 @@ def adaptive_huber(X: Any, y: Any) -> FloatArray:
     The threshold τ solves mean(min(residual²/τ², 1)) = (d + ln N)/N, with d features.
     Returns the intercept and then the slopes.
     """
-    params = least_squares(X, y)
-    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
+    features, outcome = as_regression(X, y)
     rows, d = features.shape
+    params = _weighted_least_squares(features, outcome, np.ones(rows))
     for _ in range(200):
         sizes = np.abs(outcome - params[0] - features @ params[1:])
         tau = _huber_threshold(sizes, d + np.log(rows))

@@ -13,6 +13,7 @@ from momlib.tournament.lasso import Lasso, project
 from momlib.tournament.matches import Verdict, block_gradients, judge, match_terms
 from momlib.tournament.proposal import Proposal
 from momlib.tournament.rarity import count_past_gap
+from momlib.tournament.rounds import home_handicap
 from momlib.tournament.weights import (
     KNEE,
     cutoff,
@@ -29,7 +30,6 @@ _MAX_LEVERAGE = 1e6  # more changes no fit, and costs digits
 _TOLERANCE = 1e-2  # on the move of all fitted values, in σ
 _MAX_STEPS = 1000
 _STRIDES = np.array([2.0, 0.5, 0.125])  # of the challengers' gradient steps
-_HOME_MARGIN = 1.6  # r₁²/10 over r², where r₁ = 2(β/α)r with α = 1/2 and β = 1
 
 
 class Ball:
@@ -103,7 +103,7 @@ class Ball:
             radius = max(radius, distance)
             # The champions league: t is at home to the qualifiers, which lie within r of it.
             gain = 2 * min(1, r / length) * float(lower_median(gradients @ v))
-            if (distance > r or gain > _HOME_MARGIN * r**2) and gain > best_gain:
+            if (distance > r or gain > home_handicap(r)) and gain > best_gain:
                 best_gain, move = gain, min(ratio, 1) * direction
         return Verdict(radius, move)
 

@@ -27,8 +27,7 @@ class Rules:
         return rounds.distance_oracle(n_rows, self.oracle_block_size, self.beta * r)
 
     def handicap(self, r: float) -> float:
-        r1 = 2 * (self.beta / self.alpha) * r
-        return r1 * r1 / 10
+        return rounds.home_handicap(r, self.alpha, self.beta)
 
 
 @dataclass(frozen=True)

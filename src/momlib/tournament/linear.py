@@ -50,9 +50,8 @@ def certificate(design: Design, whitening: Whitening, candidate: FloatArray) -> 
     if majority < 1:
         return math.inf
     bounds = [np.linalg.norm(pulls[q:], 2) / math.sqrt(majority - q) for q in range(majority)]
-    stretch = math.sqrt(
-        lower_median(spectra[:, -1].astype(np.float64))
-    )  # from ‖v‖ to the oracle's distance
+    # From ‖v‖ to the oracle's distance.
+    stretch = math.sqrt(lower_median(spectra[:, -1].astype(np.float64)))
     return 2 * min(*bounds, lengths[majority - 1]) * stretch
 
 

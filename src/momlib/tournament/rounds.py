@@ -46,6 +46,12 @@ def preliminary_round(entrants: Entrants, contenders: IntArray, oracle: Oracle) 
     return victors
 
 
+def home_handicap(r: float, alpha: float = 0.5, beta: float = 1.0) -> float:
+    """Return r₁²/10, the deficit that a home match allows, where r₁ = 2(β/α)r."""
+    r1 = 2 * (beta / alpha) * r
+    return r1 * r1 / 10
+
+
 def champions_league(
     entrants: Entrants, contenders: IntArray, opponents: IntArray, handicap: float
 ) -> IntArray:
