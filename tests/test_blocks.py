@@ -10,11 +10,11 @@ from scipy import stats
 
 from momlib.blocks import (
     block_edges,
-    block_sums,
     count_rare,
     deal,
     lower_median,
     membership,
+    regroup,
     rows_by_block,
 )
 
@@ -25,7 +25,7 @@ sizes = st.tuples(st.integers(1, 40_000), st.integers(1, 12)).filter(lambda s: s
 def test_consecutive_blocks_are_those_of_array_split(size):
     expected = np.array_split(np.arange(size[0]), size[1])
     assert np.diff(block_edges(*size)).tolist() == [len(block) for block in expected]
-    for block, rows in zip(rows_by_block(deal(*size, None), size[1]), expected, strict=True):
+    for block, rows in zip(rows_by_block(deal(*size, None)), expected, strict=True):
         np.testing.assert_array_equal(block, rows)
 
 
@@ -45,12 +45,12 @@ def test_two_rows_share_a_block_as_often_as_in_a_full_shuffle(gap):
 @given(st.integers(0, 100))
 def test_sums_are_those_of_a_loop(seed):
     rng = np.random.default_rng(seed)
-    values, first, second = rng.normal(size=(50, 3)), deal(50, 4, rng), deal(50, 3, rng)
-    sums = [values[first == j].sum(axis=0) for j in range(4)]
-    np.testing.assert_allclose(block_sums(values, first, 4), sums, atol=1e-13)
-    np.testing.assert_allclose(block_sums(values[:, 0], first, 4), np.array(sums)[:, 0], atol=1e-13)
-    sums = [values[(first == j) | (4 + second == j)].sum(axis=0) for j in range(7)]
-    np.testing.assert_allclose(membership(np.c_[first, 4 + second], 7) @ values, sums, atol=1e-13)
+    values, weights, blocks = rng.normal(size=(50, 3)), rng.random(50), regroup(50, 4, 2, rng)
+    assert np.bincount(blocks.ravel()).tolist() == [13, 13, 12, 12] * 2
+    sums = [weights[rows] @ values[rows] for rows in (blocks[:, j // 4] == j for j in range(8))]
+    np.testing.assert_allclose(membership(blocks, weights) @ values, sums, atol=1e-13)
+    sums = [values[blocks[:, 0] == j].sum(axis=0) for j in range(4)]
+    np.testing.assert_allclose(membership(blocks[:, 0]) @ values, sums, atol=1e-13)
 
 
 @given(st.lists(st.integers(-5, 5), min_size=1, max_size=12))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from compendium.mutants.registry import breaks, patch
-from momlib.minimiser import fit, inference, newton
+from momlib.minimiser import fit, leverage, newton, sandwich
 
 
 @breaks("E2", "E6", "E7", "L6")
 def model_based_covariance() -> None:
-    patch(inference, "sandwich", lambda scores, bread, *_: bread @ bread.T)
+    patch(sandwich, "_squares", lambda bread, *_: bread @ bread.T)
 
 
 @breaks("E3", "E4", "E5", "L4")
@@ -37,13 +37,13 @@ def bounds_ignored() -> None:
 
 @breaks("L5")
 def half_the_optimism() -> None:
-    real = inference.Inference.optimism.func
-    patch(inference.Inference, "optimism", property(lambda self: real(self) / 2))
+    real = sandwich.Sandwich.optimism.func
+    patch(sandwich.Sandwich, "optimism", property(lambda self: real(self) / 2))
 
 
 @breaks("L7")
 def gaussian_quantile_for_students() -> None:
-    patch(inference, "satterthwaite", lambda fit, wanted: np.full(len(wanted), np.inf))
+    patch(leverage.Leverage, "satterthwaite", lambda fit, wanted: np.full(len(wanted), np.inf))
 
 
 @breaks("L7")

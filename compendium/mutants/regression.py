@@ -1,5 +1,6 @@
 """Wrong implementations of the regressor."""
 
+import copy
 import dataclasses
 from typing import Any
 
@@ -13,8 +14,8 @@ from momlib.regression import matches, proposal, regressor, vote, wild
 def no_cap() -> None:
     real = vote.vote
 
-    def uncapped(functions: Any, hands: Any, deals: Any, n_blocks: int, cap: float) -> Any:
-        return real(functions, hands, deals, n_blocks, np.inf)
+    def uncapped(functions: Any, hands: Any, blocks: Any, cap: float) -> Any:
+        return real(functions, hands, blocks, np.inf)
 
     patch(vote, "vote", uncapped)
     patch(proposal, "CAP", np.inf)
@@ -35,7 +36,8 @@ def errors_of_the_weighted_fit() -> None:
     real = regressor.TournamentRegressor.conf_int
 
     def narrow(self: Any) -> Any:
-        rows = dataclasses.replace(self._report.rows, weights=self.weights_)
+        rows = copy.copy(self._report.rows)
+        patch(rows, "weights", self.weights_)
         self._report = dataclasses.replace(self._report, rows=rows)
         return real(self)
 

@@ -3,7 +3,6 @@
 A deal is an array that gives each row the number of its block. The data never move.
 """
 
-import itertools
 import math
 
 import numpy as np
@@ -49,30 +48,36 @@ def block_edges(n_rows: int, n_blocks: int) -> IntArray:
     return blocks * size + np.minimum(blocks, spare)
 
 
-def membership(blocks: IntArray, n_blocks: int, weights: FloatArray | float = 1.0) -> csc_array:
+def regroup(n_hands: int, n_blocks: int, n_deals: int, rng: np.random.Generator | None) -> IntArray:
+    """Deal *hands* of rows into blocks several times, so that one pass over the rows serves all.
+
+    Each hand gets a block from each deal. The blocks of all the deals are numbered in one sequence.
+    """
+    return np.array([deal(n_hands, n_blocks, rng) + k * n_blocks for k in range(n_deals)]).T
+
+
+def membership(blocks: IntArray, weights: FloatArray | float = 1.0) -> csc_array:
     """Return the matrix M for which `M @ values` sums the weighted rows of each block.
 
     If `blocks` has several columns, each row lies in several blocks.
     """
     starts = np.arange(0, blocks.size + 1, math.prod(blocks.shape[1:]))
-    entries = np.full(blocks.size, weights), blocks.ravel(), starts
-    return csc_array(entries, shape=(n_blocks, len(blocks)))
+    entries = np.full(blocks.shape[::-1], weights).T.ravel(), blocks.ravel(), starts
+    return csc_array(entries, shape=(blocks.max() + 1, len(blocks)))
 
 
-def rows_by_block(blocks: IntArray, n_blocks: int) -> list[IntArray]:
-    """Return the positions of each block's rows."""
-    # numpy sorts integers of up to 16 bits in linear time.
-    order = np.argsort(blocks.astype(np.min_scalar_type(n_blocks)), kind="stable")
-    ends = np.bincount(blocks, minlength=n_blocks).cumsum().tolist()
-    return [order[start:end] for start, end in itertools.pairwise([0, *ends])]
-
-
-def block_sums(values: FloatArray, blocks: IntArray, n_blocks: int) -> FloatArray:
+def block_sums(values: FloatArray, blocks: IntArray) -> FloatArray:
     """Return the sum of each block's rows, for one column of values or several."""
     if values.size == len(blocks):
-        sums = np.bincount(blocks, values.ravel(), n_blocks)
-        return sums.astype(float).reshape(-1, *values.shape[1:])
-    return membership(blocks, n_blocks) @ values
+        return np.bincount(blocks, values.ravel()).astype(float).reshape(-1, *values.shape[1:])
+    return membership(blocks) @ values
+
+
+def rows_by_block(blocks: IntArray) -> list[IntArray]:
+    """Return the positions of each block's rows."""
+    # numpy sorts integers of up to 16 bits in linear time.
+    order = np.argsort(blocks.astype(np.min_scalar_type(blocks.max())), kind="stable")
+    return np.split(order, np.bincount(blocks).cumsum()[:-1])
 
 
 def lower_median(values: FloatArray, axis: int = 0) -> FloatArray:

@@ -7,7 +7,7 @@ the nearest of them is ten times as far out as the next value.
 import numpy as np
 
 from momlib.arrays import ROUNDING, FloatArray
-from momlib.blocks import lower_median, sample_of
+from momlib.blocks import lower_median
 
 _ALMOST = 1 - 1e-9  # so that rounding does not decide a jump from 1 to 10
 GAP = 10 * _ALMOST
@@ -24,19 +24,15 @@ def gaps(distances: FloatArray) -> FloatArray:
     >>> gaps(np.array([0.0] * 10 + [1.0] * 20 + [50.0, 60.0, 999.0]))
     array([ 1., 60.])
     """
-    # Only values far above the median distance can lie beyond a gap, so only those are sorted.
-    tail = distances > GAP / 2 * lower_median(distances[sample_of(len(distances))])
-    ordered = np.append(np.max(distances * ~tail), np.sort(distances[tail]))
-    (last_below,) = np.nonzero(ordered[1:] / GAP >= ordered[:-1])
-    if not len(last_below):
-        return ordered[:0]
-    beyond = len(ordered) - 1 - last_below
-    below = np.count_nonzero(distances) - beyond
-    # A code counts once, however often it is repeated.
-    (steps,) = np.nonzero(np.diff(ordered) > ROUNDING * ordered[1:])
-    fewer = len(steps) - np.searchsorted(steps, last_below) < below
-    vast = ordered[last_below + 1] / _GAP_ABOVE_FEW >= ordered[last_below]
-    return ordered[last_below[(beyond <= len(distances) / 4) & ((below >= _FEW) | (vast & fewer))]]
+    ordered = np.sort(distances[distances > 0])
+    (last,) = np.nonzero(ordered[1:] / GAP >= ordered[:-1])
+    last = last[len(ordered) - 1 - last <= len(distances) / 4]
+    # Above a few values, the jump must be vast, and they must outnumber the distinct ones beyond.
+    for j in last[last + 1 < _FEW]:
+        distinct = np.count_nonzero(np.diff(ordered[j:]) > ROUNDING * ordered[j + 1 :])
+        if ordered[j + 1] / _GAP_ABOVE_FEW < ordered[j] or distinct > j:
+            last = last[last != j]
+    return ordered[last]
 
 
 def distances_from_median(values: FloatArray) -> FloatArray:

@@ -30,10 +30,14 @@ def column_labels(values: Any) -> Labels:
     return None if labels is None else list(labels)
 
 
-def name_columns(positions: Sequence[int], labels: Labels) -> str:
-    """Name columns in a message: by label if they have one, else by position."""
-    names = [str(j) if labels is None else repr(labels[j]) for j in positions]
-    return f"column{'s' * (len(names) != 1)} {', '.join(names)}"
+def name_marked(noun: str, marked: BoolArray, labels: Labels) -> str:
+    """Name the marked columns or parameters in a message, or return "" if there are none."""
+    names = [name_of(j, labels) for j in marked.nonzero()[0].tolist()]
+    return f"{noun}{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
+
+
+def name_of(position: int, labels: Labels) -> str:
+    return str(position) if labels is None else repr(labels[position])
 
 
 def as_floats(values: Any, name: str) -> FloatArray:
@@ -190,7 +194,7 @@ def _count_rows(values: Any) -> int:
 
 def _locate(cell: Sequence[Any], labels: Labels) -> str:
     if len(cell) == 2:
-        return f" in {name_columns([cell[1]], labels)}, at row position {cell[0]}"
+        return f" in column {name_of(cell[1], labels)}, at row position {cell[0]}"
     return f" at position {', '.join(map(str, cell))}" if cell else ""
 
 

@@ -195,7 +195,7 @@ def _median_of_means(
     gaps = np.subtract(columns, typical, order="C")
     sizes = np.diff(block_edges(len(gaps), n_blocks))[:, None]
     deals = (deal(len(gaps), n_blocks, rng) for _ in range(n_deals))
-    means = [block_sums(gaps, blocks, n_blocks) / sizes for blocks in deals]
+    means = [block_sums(gaps, blocks) / sizes for blocks in deals]
     return typical + lower_median(np.vstack(means))
 
 

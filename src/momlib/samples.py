@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from momlib.arrays import FloatArray
 from momlib.inputs import as_floats
+from momlib.tables import labelled
 
 
 class Samples:
@@ -62,8 +63,4 @@ class Samples:
         if not self._shape:
             return estimates.item()
         estimates = estimates.reshape(self._shape)
-        if self._labels is None:
-            return estimates
-        import pandas as pd  # loaded already, since x is a DataFrame
-
-        return pd.Series(estimates, self._labels, copy=False)
+        return estimates if self._labels is None else labelled(estimates, self._labels)

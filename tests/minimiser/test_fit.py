@@ -164,9 +164,9 @@ def test_the_summary_and_the_frame_have_the_rows_of_statsmodels(table):
     )
     assert_allclose(fit.to_frame(alpha=0.1), expected, rtol=1e-8)
     lines = [line.split() for line in str(fit.summary(alpha=0.1)).splitlines()]
-    assert lines[6] == ["coef", "std", "err", "t", "df", "P>|t|", "[0.05", "0.95]"]
-    assert [line[0] for line in lines[8:11]] == list(fit.to_frame().index) == list(X)
-    assert_allclose(np.array([line[1:] for line in lines[8:11]], float), expected, atol=6e-4)
+    assert lines[5] == ["coef", "std", "err", "t", "df", "P>|t|", "[0.05", "0.95]"]
+    assert [line[0] for line in lines[6:9]] == list(fit.to_frame().index) == list(X)
+    assert_allclose(np.array([line[1:] for line in lines[6:9]], float), expected, atol=6e-4)
     assert f"dose & {truth.params['dose']:.3f} &" in fit.to_frame().to_latex(float_format="%.3f")
 
 
@@ -218,7 +218,7 @@ def test_names_stay_text(table):
     summary = erm("squared", X, y).summary()
     cells = [
         cell.text
-        for cell in ElementTree.fromstring(summary._repr_html_()).iterfind(".//tbody/tr/td[1]")
+        for cell in ElementTree.fromstring(summary._repr_html_()).iterfind(".//tbody/tr/th")
     ]
     assert cells == ["<b>price</b> & $tax$", r"two\nlines", "('a', 1)"]
 

@@ -14,8 +14,6 @@ from scipy import stats
 
 import momlib
 from momlib import erm
-from momlib.minimiser.sandwich import least_squares_errors
-from momlib.whitening import whiten
 from tests.memory import peak_bytes
 
 R = json.loads(Path(__file__).with_name("r_reference.json").read_text())
@@ -198,17 +196,6 @@ def test_a_far_row_that_is_classified_wrongly_does_not_drown_its_cluster(draw):
     groups = np.arange(20_000) // 2
     corrected, plain = (erm("logistic", X, y, groups=groups, cov_type=c) for c in ("HC2", "HC0"))
     assert_allclose(corrected.bse, plain.bse, rtol=1e-3)
-
-
-def test_least_squares_errors_take_redundant_columns_and_any_cluster_codes():
-    truth = erm("squared", X, D.y, weights=D.w, groups=D.g)
-    redundant = X.assign(control=1 - D.treated).to_numpy(float)
-    basis = whiten(redundant)
-    wanted = np.array([[0, 1, 0, 0], [0, 0, 1, -1]]) @ basis
-    residuals, weights, groups = (a.to_numpy() for a in (D.y - X @ truth.params, D.w, 3 * D.g + 5))
-    covariance, df = least_squares_errors(redundant @ basis, residuals, wanted, weights, groups)
-    assert_allclose(covariance, truth.cov_params().iloc[1:, 1:], rtol=1e-9)
-    assert_allclose(df, truth.to_frame().df.iloc[1:], rtol=1e-9)
 
 
 def test_the_default_interval_covers_a_level_with_two_rows_and_hc0_does_not():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from momlib import TournamentRegressor, median_of_means, study
-from momlib.blocks import deal
+from momlib.blocks import deal, regroup
 from momlib.regression import vote
 from momlib.regression.classes import Linear
 from tests.regression.helpers import draw, fit, ols, params, seeds, wild_values_allowed
@@ -18,11 +18,11 @@ pytestmark = wild_values_allowed
 @given(seeds)
 def test_the_weights_cap_each_block_of_each_deal(seed):
     (X, y), rng = draw(seed, 300, d=2, df=2), np.random.default_rng(seed)
-    hands, deals = deal(300, 28, rng), np.array([deal(28, 7, rng) for _ in range(3)]).T
+    hands, deals = deal(300, 28, rng), regroup(28, 7, 3, rng)
     linear = Linear(np.c_[X, y])
-    result = vote.vote(linear, hands, deals, 7, 1.5)
+    result = vote.vote(linear, hands, deals, 1.5)
     residuals, inverse = y - X @ linear.candidate_of(result.t), np.linalg.inv(X.T @ X)
-    blocks = [deals[hands, k] == j for k in range(3) for j in range(7)]
+    blocks = [deals[hands, k] == 7 * k + j for k in range(3) for j in range(7)]
     gradients = [residuals[rows] @ X[rows] for rows in blocks]
     pulls = np.sqrt([g @ inverse @ g for g in gradients])
     weights = np.minimum(1, 1.5 * np.median(pulls) / pulls) @ blocks / 3
@@ -48,7 +48,7 @@ def test_one_block_is_least_squares(seed):
 def test_a_vanishing_cap_gives_the_median_of_means(seed):
     y, blocks = np.random.default_rng(seed).pareto(2, 700), deal(700, 7, None)
     linear = Linear(np.c_[np.ones(700), y])
-    result = vote.vote(linear, blocks, np.arange(7)[:, None], 7, cap=1e-6)
+    result = vote.vote(linear, blocks, np.arange(7)[:, None], cap=1e-6)
     expected = median_of_means(y, n_blocks=7, shuffle=False)
     assert linear.candidate_of(result.t)[0] == pytest.approx(expected, abs=1e-4)
 

@@ -35,14 +35,13 @@ def test_each_candidate_has_its_round_and_its_victor():
 def test_the_table_runs_from_the_winner_down():
     lines = str(play(list("dcba"), errors=(3, 1.4, 0.6, 0.5))).splitlines()
     assert [" ".join(line.split()) for line in lines if line[0] not in "=-"] == [
-        "Tournament of 4 candidates",
-        "Accuracy r: 1 Qualifiers: 3",
-        "Blocks in each part: 5 Winners: 2",
-        "candidate mean_loss median_rmse outcome",
-        "a 0.25 0.5 winner",
-        "b 0.36 0.6 won the rounds, but not the play-off",
-        "c 1.96 1.4 lost to a in the champions league",
-        "d 9 3 lost to a in the preliminary round",
+        "Tournament of 4 candidates. Winner: a",
+        "Accuracy r: 1. Blocks in each part: 5. Qualifiers: 3. Winners: 2.",
+        "mean_loss median_rmse eliminated_in eliminated_by",
+        "a 0.25 0.5",
+        "b 0.36 0.6 play-off",
+        "c 1.96 1.4 champions league a",
+        "d 9 3 preliminary round a",
     ]
 
 
@@ -97,9 +96,9 @@ def test_many_candidates_print_briefly():
 def test_names_stay_text():
     names = ["<b>a & b</b>", "two\nlines\x1b[0m", "x" * 500, "{0} $y$"]
     result = play(names)
-    cells = [cell.text for cell in ElementTree.fromstring(result._repr_html_()).iter("td")]
-    assert cells[4::4] == [names[0], r"two\nlines\x1b[0m", "x" * 29 + "…", names[3]]
-    assert cells[-1] == "lost to <b>a & b</b> in the preliminary round"
+    rows = ElementTree.fromstring(result._repr_html_()).findall(".//tbody/tr")
+    assert [row[0].text for row in rows] == [names[0], r"two\nlines\x1b[0m", *names[2:]]
+    assert rows[-1][-1].text == names[0]
     assert len(repr(result).splitlines()) == len(repr(play(list("abcd"))).splitlines())
 
 

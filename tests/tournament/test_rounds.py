@@ -117,7 +117,7 @@ def test_rounds_agree_with_plain_loops(kind, rows, size, n, block_size, alpha, b
 @given(st.sampled_from(KINDS), st.integers(0, 10**6), st.floats(0.02, 2))
 def test_the_schedule_changes_no_verdict_however_the_work_is_cut(kind, seed, r):
     predictions, y = draw(kind, np.random.default_rng(seed), 90, 30)
-    with mock.patch.object(schedule, "_GROUP", 4), mock.patch.object(parts, "_CELLS", 100):
+    with mock.patch.object(schedule, "CELLS", 100), mock.patch.object(parts, "CELLS", 100):
         result = play_tournament(predictions, y, r=r, shuffle=False)
     expected = PlainTournament(predictions, y, 5, 6).play(r)
     assert (result.qualifiers.tolist(), result.winners.tolist()) == expected

@@ -1,49 +1,37 @@
 """The columns of X, checked, and recombined where they are too alike to compute with."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import null_space
 
 from momlib.arrays import BoolArray, FloatArray
-from momlib.inputs import Labels
-from momlib.minimiser.minimum import named
+from momlib.inputs import Labels, name_marked
 from momlib.whitening import cholesky_pair, triangular_root, whiten
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The `values` X·basis, which `whitening` makes orthonormal without losing digits."""
-
-    values: FloatArray
-    basis: FloatArray
-    whitening: FloatArray
-
-
-def independent_columns(X: FloatArray, labels: Labels) -> Columns:
-    """Keep X as it is if that is accurate, and else whiten it. Refuse collinear columns."""
+def independent_columns(X: FloatArray, labels: Labels) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return X·basis, the basis, and a whitening of X·basis that loses few digits."""
     gram = X.T @ X
     usable = (gram.diagonal() > 1e-280) & (gram.diagonal() < 1e280)
-    if not usable.all() and (extreme := ~usable & X.any(axis=0)).any():
+    if not usable.all() and (names := name_marked("column", ~usable & X.any(axis=0), labels)):
         raise ValueError(
-            f"The squares of {named('column', extreme, labels)} of X are beyond floating point. "
+            f"The squares of {names} of X are beyond floating point. "
             "Change the units, so that the values lie between 1e-130 and 1e130."
         )
     if pair := cholesky_pair(gram):
-        return Columns(X, np.eye(len(gram)), pair[1])
+        return X, np.eye(len(gram)), pair[1]
     basis = whiten(X)
     if basis.shape[1] < len(basis):
         involved = collinear(X)
         cause = "is all zero" if involved.sum() == 1 else "are collinear"
         raise ValueError(
-            f"In X, {named('column', involved, labels)} {cause}, so the minimiser is not unique. "
-            "Drop the redundant columns, such as one dummy of a full set beside a constant."
+            f"In X, {name_marked('column', involved, labels)} {cause}, so the minimiser is not "
+            "unique. Drop the redundant columns, such as one dummy of a full set beside a constant."
         )
     # Taking out a typical row is exact where the offset is huge. Putting it back rounds all rows
     # alike, which only an intercept feels.
     typical = np.median(X[:: len(X) // 16 + 1], axis=0)
     values = (X - typical) @ basis + typical @ basis
-    return Columns(values, basis, whiten(values))
+    return values, basis, whiten(values)
 
 
 def collinear(X: FloatArray) -> BoolArray:

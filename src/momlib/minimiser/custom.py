@@ -1,101 +1,73 @@
 """Minimise a user's loss: scipy's searches come close, and Newton's steps finish."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
+from scipy.optimize import Bounds, differential_evolution, least_squares, minimize
 
 from momlib.arrays import FloatArray
 from momlib.inputs import Labels
 from momlib.minimiser.diagnosis import diagnose
-from momlib.minimiser.expansion import Expansion, expand, scores_along
+from momlib.minimiser.expansion import Expansion, expand
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import Risk
-from momlib.minimiser.searches import Search
 
-_ROUNDS = 20
-_NEWTON_STEPS = 6
+Losses: TypeAlias = Callable[[FloatArray], FloatArray]
+Method: TypeAlias = Callable[[Losses, FloatArray, Bounds], FloatArray]
+
+_ROUNDS, _NEWTON_STEPS = 20, 6
 _TOLERANCE = 1e-7  # of the range over which the losses are parabolas
 _NUDGES = 1, 1e-2, 1e-4, 1e-6  # in natural units, or relative to the start
 
 
-class _End(NamedTuple):
-    params: FloatArray
-    local: Expansion
-    converged: bool
-
-    @property
-    def regular(self) -> bool:
-        return self.converged and not self.local.flat.size
-
-
 def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
-    try:
-        undefined = ~np.isfinite(risk.losses(start))
-    except (IndexError, AttributeError) as error:
-        error.add_note("A loss receives params, X and y as plain arrays. Index them by position.")
-        raise
-    if undefined.any():
-        raise ValueError(
-            f"The loss is not finite at start={start.tolist()}, first at row position "
-            f"{undefined.argmax()}. Start inside the loss's domain, and check the range of y."
-        )
-    best = None
+    risk.require_defined(start)
+    params, local = _descend(risk, start)
     # An irregular end may be the fault of the start: a product of zeros, or a plateau.
-    for point in _starts(risk, start):
-        end = _descend(risk, point)
-        if best is None or _better(risk, end, best):
-            best = end
-        if best.regular:
-            break
-    assert best is not None
-    if not best.local.smooth:
-        units = natural_units(risk, best.params)
-        params = Search(risk, best.params, units).ellipsoids()
-        best = best._replace(params=_settle_bounds(risk, params, units))
-    return diagnose(risk, start, *best, labels)
-
-
-def _starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:
-    yield start
     rng, units = np.random.default_rng(0), np.maximum(natural_units(risk, start), np.abs(start))
     nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
-    yield from (p for p in map(risk.box.clip, [*nearby, 0 * start]) if risk(p) < math.inf)
+    for point in map(risk.box.clip, [*nearby, 0 * start]):
+        if (local.flat.size or not local.converged) and risk(point) < math.inf:
+            end = _descend(risk, point)
+            params, local = end if risk.lower(end[0], params) else (params, local)
+    if not local.smooth:
+        params = _search(risk, params, natural_units(risk, params), _evolution)
+    return diagnose(risk, start, params, local, labels)
 
 
-def _better(risk: Risk, end: _End, best: _End) -> bool:
-    if end.regular and not best.converged:
-        return not risk.lower(best.params, end.params)
-    return risk.lower(end.params, best.params)
-
-
-def _descend(risk: Risk, start: FloatArray) -> _End:
-    params, units = start, None
-    # The natural units change as the parameters move, so each stage measures them afresh.
+def _descend(risk: Risk, params: FloatArray) -> tuple[FloatArray, Expansion]:
+    units = None
     for _ in range(_ROUNDS):
         before = risk(params)
-        for method in Search.gauss_newton, Search.quasi_newton:
-            units = natural_units(risk, params, units)
-            if (search := Search(risk, params, units)).loose.any():
-                params = min(params, method(search), key=risk)
-        # A loss such as θ⁴ looks the same at every scale, so no search would ever reach its 0.
-        rounded = np.where(np.abs(params) < 1e-16 * np.abs(start), 0, params)
-        params = min(rounded, params, key=risk)
-        units = natural_units(risk, params, units)
-        params, local, converged = _polish(risk, _settle_bounds(risk, params, units), units)
-        converged &= not risk.lower(_settle_bounds(risk, params, units), params)
-        if converged or not risk(params) < before - 1e-9 * risk.size(params):
+        for method in _gauss_newton, _quasi_newton:
+            units = natural_units(risk, params, units)  # they change as the parameters move
+            params = _search(risk, params, units, method)
+        params, local = _polish(risk, params, natural_units(risk, params, units))
+        if local.converged or not risk(params) < before - 1e-9 * risk.size(params):
             break
-    return _End(params, local, converged)
+    return params, local
 
 
-def _settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatArray:
-    """Put on its bound a parameter that is all but there, unless it gains by moving inward."""
+def _search(risk: Risk, origin: FloatArray, units: FloatArray, method: Method) -> FloatArray:
+    """Pose the problem as scipy likes it: it starts at u = 0, and u and the losses are about 1."""
+    box, size = risk.box, risk.size(origin)
+    loose = box.high - box.low > 1e-9 * units
+    axes, room = (
+        np.diag(units)[:, loose],
+        ((np.array([box.low, box.high]) - origin) / units)[:, loose],
+    )
+
+    def losses(u: FloatArray) -> FloatArray:
+        return risk.losses(box.clip(origin + axes @ u)) / size
+
+    u = method(losses, np.zeros(loose.sum()), Bounds(*room)) if loose.any() else axes[0]
+    params = min(origin, box.clip(origin + axes @ u), key=risk)
+    # A parameter that is all but on its bound goes there, unless it gains by moving inward.
     for j, axis in enumerate(np.diag(units)):
-        for bound, inward in (risk.box.low[j], axis), (risk.box.high[j], -axis):
+        for bound, inward in (box.low[j], axis), (box.high[j], -axis):
             if abs(params[j] - bound) < 1e-3 * units[j]:
                 edge = np.where(axis, bound, params)
                 best = min([params, *(edge + inward / 4**k for k in range(10))], key=risk)
@@ -103,27 +75,58 @@ def _settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatAr
     return params
 
 
-def _polish(risk: Risk, params: FloatArray, units: FloatArray) -> _End:
+def _gauss_newton(losses: Losses, zero: FloatArray, room: Bounds) -> FloatArray:
+    """Treat losses that are not negative as squares, which follows a curved valley best."""
+    if losses(zero).min() < 0:
+        return zero
+    shift = zero + 1 / math.sqrt(len(zero))  # the first step of this method is as long as its start
+
+    def roots(u: FloatArray) -> FloatArray:
+        return np.fmin(np.sqrt(losses(u - shift)), 1e10)
+
+    ends = room.lb + shift, room.ub + shift
+    return least_squares(roots, shift, bounds=ends, x_scale=1.0, gtol=1e-12, max_nfev=300).x - shift
+
+
+def _quasi_newton(losses: Losses, zero: FloatArray, room: Bounds) -> FloatArray:
+    """Run SLSQP, which takes losses of any sign."""
+    options = {"ftol": 1e-12, "maxiter": 200}
+    return minimize(
+        _rise, zero, (losses, losses(zero)), "SLSQP", "3-point", bounds=room, options=options
+    ).x
+
+
+def _evolution(losses: Losses, zero: FloatArray, room: Bounds) -> FloatArray:
+    """Breed a cloud of points. It is slow, but needs no derivative, so kinks do not stall it."""
+    cloud = {"popsize": 10, "recombination": 0.95, "maxiter": 3000 // len(zero), "rng": 0}
+    ends, args = Bounds(room.lb.clip(-1), room.ub.clip(None, 1)), (losses, losses(zero))
+    return differential_evolution(_rise, ends, args, tol=0, atol=1e-14, polish=False, **cloud).x
+
+
+def _rise(u: FloatArray, losses: Losses, centre: FloatArray) -> float:
+    """Return the change in the risk, which outside the domain is a wall of ten times its size."""
+    rise = (losses(u) - centre).mean()
+    return rise if -math.inf < rise < 10 else 10.0
+
+
+def _polish(risk: Risk, params: FloatArray, units: FloatArray) -> tuple[FloatArray, Expansion]:
     """Take Newton's steps in the parameters that are off their bounds."""
-    free = risk.box.interior(params)
+    free, previous = risk.box.interior(params), math.inf
     directions = axes = np.diag(units)[:, free]
-    previous = math.inf
     for _ in range(_NEWTON_STEPS):
         local = expand(risk, params, directions)
         if not local.smooth:
             break
         step, convex = local.newton_step()
         length = np.abs(step).max(initial=0)
-        # Steps shrink quadratically, so small ones that do not are rounding error.
-        if convex and (length < _TOLERANCE or previous / 2 < length < 1e-2):
-            params = risk.box.clip(params + local.basis @ step)
-            local = replace(local, scores=scores_along(risk, params, local.basis))
-            return _End(params, local, bool(np.isfinite(local.scores).all()))
         trials = (risk.box.clip(params + local.basis @ step / 2**k) for k in range(40))
         # Within the parabola's range a step is safe, even if rounding hides its gain.
         level = math.inf if length < 1 else risk(params)
         params = next((t for t in trials if risk(t) < level), params)
-        if not (risk.box.interior(params) == free).all():
+        # Steps shrink quadratically, so small ones that do not are rounding error.
+        if convex and (length < _TOLERANCE or previous / 2 < length < 1e-2):
+            return params, local._replace(converged=True)
+        if (risk.box.interior(params) != free).any():
             break
         directions, previous = axes if local.flat.size else local.basis, length
-    return _End(params, local, False)
+    return params, local

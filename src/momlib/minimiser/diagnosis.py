@@ -3,29 +3,20 @@
 import numpy as np
 
 from momlib.arrays import BoolArray, FloatArray
-from momlib.inputs import Labels
-from momlib.minimiser.expansion import Expansion
+from momlib.inputs import Labels, name_marked
+from momlib.minimiser.expansion import Expansion, scores_along, spectrum
 from momlib.minimiser.lines import natural_units
-from momlib.minimiser.minimum import Minimum, named
+from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import ROUNDING, Risk
-from momlib.minimiser.sandwich import sandwich
 
 _SHORTFALL = 0.75  # the part of the parabola's rise that the risk must reach
 
 
 def diagnose(
-    risk: Risk,
-    start: FloatArray,
-    params: FloatArray,
-    local: Expansion,
-    converged: bool,
-    labels: Labels,
+    risk: Risk, start: FloatArray, params: FloatArray, local: Expansion, labels: Labels
 ) -> Minimum:
-    n, d = len(local.scores), len(params)
-    units = natural_units(risk, params)
-    suspects = [*local.flat.T, *-local.flat.T]
-    if not converged:
-        suspects += [*local.basis.T, *-local.basis.T, params - start]
+    n, d, units = len(local.scores), len(params), natural_units(risk, params)
+    suspects = [*local.flat.T, *-local.flat.T] + [params - start] * (not local.converged)
     if suspects and params.any():
         # Where every row is fitted perfectly, the losses are too small to measure units by.
         _refuse_runaway(risk, params, params, np.where(params == 0, 1, np.abs(params)), labels)
@@ -33,29 +24,22 @@ def diagnose(
         _refuse_runaway(risk, params, direction, units, labels)
 
     free, none = risk.box.interior(params), np.zeros(d, bool)
-    if not converged:
+    if not local.converged:
         scores, hessian = np.full((n, d), np.nan), np.full((d, d), np.nan)
-        nothing = hessian[:, :0], scores[:, :0]
+        nothing = hessian[:, :0], scores[:, :0], None
         return Minimum(params, risk(params), scores, hessian, False, *nothing, ~free, none, none)
-    whitening = local.whitening() / np.sqrt(n)
-    basis, whitened = local.basis @ whitening, local.scores @ whitening
+    scores, (values, vectors) = scores_along(risk, params, local.basis), spectrum(local.hessian)
+    whitening = vectors / np.sqrt(n * values)
+    bread, Z = local.basis @ whitening, scores @ whitening
     flat, coordinates = _involved(local.flat, units), _coordinates(local, units)
     # In an exact fit the scores are rounding error, whose pattern would be taken for leverage.
-    signal = np.linalg.solve(whitening, coordinates @ params)
-    if np.linalg.norm(whitened) < ROUNDING * np.linalg.norm(signal):
-        whitened = np.zeros_like(whitened)
-    return Minimum(
-        params=params,
-        risk=risk(params),
-        scores=np.where(free & ~flat, local.scores @ coordinates, np.nan),
-        hessian=np.where(free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan),
-        converged=True,
-        basis=basis,
-        whitened=whitened,
-        on_bound=~free,
-        flat=flat,
-        kinked=_kinked(risk, params, basis, whitened) & ~flat,
+    Z *= np.linalg.norm(Z) >= ROUNDING * np.linalg.norm(
+        np.linalg.solve(whitening, coordinates @ params)
     )
+    scores = np.where(free & ~flat, scores @ coordinates, np.nan)
+    hessian = np.where(free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan)
+    kinked = _kinked(risk, params, bread, Z) & ~flat
+    return Minimum(params, risk(params), scores, hessian, True, bread, Z, None, ~free, flat, kinked)
 
 
 def _kinked(risk: Risk, params: FloatArray, basis: FloatArray, whitened: FloatArray) -> BoolArray:
@@ -65,7 +49,7 @@ def _kinked(risk: Risk, params: FloatArray, basis: FloatArray, whitened: FloatAr
     that is only slightly rounded, that curvature is huge, and the error bar would be tiny.
     """
     kinked = np.zeros(len(params), bool)
-    for j, variance in enumerate(sandwich(whitened, basis, None).diagonal()):
+    for j, variance in enumerate(np.square(whitened @ basis.T).sum(axis=0)):
         if variance > 0:
             # The other parameters follow along the floor of the valley.
             u = 2 * np.sqrt(variance) * basis[j] / (basis[j] @ basis[j])
@@ -108,6 +92,6 @@ def _refuse_runaway(
     if ahead and not any(ahead) and any(higher(-0.5, -1)):
         raise ValueError(
             "The risk has no finite minimiser that can be reached from this start: it does not "
-            f"rise again along {named('parameter', moving, labels)}. Look for separated "
+            f"rise again along {name_marked('parameter', moving, labels)}. Look for separated "
             "classes and levels with only zeros, try another start, or pass bounds."
         )

@@ -5,7 +5,7 @@ are turned to the Hessian's eigenvectors, each with a step of its own, until the
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from momlib.minimiser.lines import section
 from momlib.minimiser.risk import Risk
 
 _TURNS = 6
-_FITTING = 0.01, 0.5  # the least eigenvalue of the Hessian, with unit diagonal, when the axes fit
+_FITTING = 0.5  # the least eigenvalue of the Hessian, with unit diagonal, when the axes fit
 _CANCELLED = 1e-6  # of the rows' own curvatures
 
 
-@dataclass(frozen=True)
-class Expansion:
+class Expansion(NamedTuple):
     """The derivatives in u of the losses at params + basis·u. They are parabolas for |u| ≤ 1."""
 
     basis: FloatArray
@@ -27,22 +26,13 @@ class Expansion:
     hessian: FloatArray
     flat: FloatArray  # as columns, the directions without curvature, which the basis leaves out
     smooth: bool  # if not, there is a kink, or the domain ends here
+    converged: bool = False
 
     def newton_step(self) -> tuple[FloatArray, bool]:
         """Return a step in u that goes downhill, and whether the Hessian is positive definite."""
-        values, vectors = _spectrum(self.hessian)
-        slopes = self.scores.mean(axis=0) @ vectors
-        step = -vectors @ (slopes / np.abs(values))
-        if (values > 0).all():
-            return step, True
-        # At a saddle the slope is 0, so only the curvature shows the way down.
-        down = np.copysign(256, -slopes[0]) * vectors[:, 0] / np.abs(vectors[:, 0]).max()
-        return step + down, False
-
-    def whitening(self) -> FloatArray:
-        """Return the B for which Bᵀ·hessian·B = I, at a minimum."""
-        values, vectors = _spectrum(self.hessian)
-        return vectors / np.sqrt(values)
+        values, vectors = spectrum(self.hessian)
+        step = -vectors @ (self.scores.mean(axis=0) @ vectors / np.abs(values))
+        return step, bool((values > 0).all())
 
 
 def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
@@ -64,10 +54,8 @@ def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
         cancelled = (np.abs(hessian) < _CANCELLED * np.outer(roots, roots)).all(axis=0)
         flat += list(basis.T[cancelled])
         basis, hessian = basis[:, ~cancelled], hessian[~cancelled][:, ~cancelled]
-        values, vectors = _spectrum(hessian)
-        # The inverse magnifies the errors of the differences, so a noisy loss needs a closer fit.
-        noise = max((s.misfit for s in sections), default=0)
-        if (np.abs(values) > np.clip(1e4 * noise, *_FITTING)).all():
+        values, vectors = spectrum(hessian)
+        if (np.abs(values) > _FITTING).all():
             break
         directions = basis @ (vectors / np.abs(vectors).max(axis=0))
     else:
@@ -76,7 +64,7 @@ def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
     return Expansion(basis, scores, hessian, np.reshape(flat, (-1, d)).T, smooth)
 
 
-def _spectrum(hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
+def spectrum(hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return λ, in rising order, and V with Vᵀ·hessian·V = diag(λ), whatever the axes' units."""
     roots = np.sqrt(np.abs(hessian.diagonal()))
     roots[roots == 0] = np.sqrt(np.abs(hessian).max(initial=0))
@@ -87,9 +75,8 @@ def _spectrum(hessian: FloatArray) -> tuple[FloatArray, FloatArray]:
 def scores_along(risk: Risk, params: FloatArray, basis: FloatArray) -> FloatArray:
     """Return each row's derivative along each column of the basis."""
     centre = risk.losses(params)
-    scores = np.empty((len(centre), basis.shape[1]), order="F")
-    for j, step in enumerate(basis.T):
-        scores[:, j] = _derivative(lambda v: risk.losses(params + v) - centre, step)
+    columns = [_derivative(lambda v: risk.losses(params + v) - centre, step) for step in basis.T]
+    scores = np.reshape(columns, (-1, len(centre))).T
     if risk.loss.gradient is None:
         return scores
     given = risk.scores(params) @ basis

@@ -20,11 +20,11 @@ from momlib.inputs import (
 )
 from momlib.minimiser.box import as_box
 from momlib.minimiser.custom import minimise_custom
-from momlib.minimiser.inference import Inference
 from momlib.minimiser.losses import BUILT_IN, Loss, LossFunction
-from momlib.minimiser.newton import Regression, minimise_built_in
+from momlib.minimiser.newton import minimise_built_in
 from momlib.minimiser.result import ERMResult
 from momlib.minimiser.risk import Risk
+from momlib.minimiser.sandwich import Sandwich
 
 MAX_COLUMNS = 5_000
 MAX_PARAMETERS = 200
@@ -121,8 +121,10 @@ def erm(
             design, outcome = _as_built_in_data(loss, X, y)
             kept, weights, groups = as_weights_and_groups(weights, groups, X, y)
             box = as_box(bounds, design.shape[1], labels)
-            rows = design[kept], outcome[kept], weights, groups
-            minimum = minimise_built_in(Regression(BUILT_IN[loss], *rows, box, labels))
+            ones = np.ones(len(outcome)) if weights is None else weights
+            minimum = minimise_built_in(
+                BUILT_IN[loss], design[kept], outcome[kept], ones, box, labels
+            )
         else:
             loss = loss if isinstance(loss, Loss) else Loss(loss)
             name = getattr(loss.value, "__name__", "<lambda>").replace("<lambda>", "custom")
@@ -132,17 +134,16 @@ def erm(
             box = as_box(bounds, len(params), labels)
             risk = Risk(loss, features, outcome, box, kept, weights)
             minimum = minimise_custom(risk, box.clip(params), labels)
-        inference = Inference(minimum, groups, cov_type)
-        if math.isinf(minimum.risk) or np.isinf(inference.covariance).any():
-            raise ValueError(
-                "The risk or the covariance overflows. Rescale y, or the columns of X."
-            )
-    for reason in inference.warnings(labels):
-        warnings.warn(reason, stacklevel=2)
-    axes: list[Any] = X.axes if hasattr(X, "iloc") else [None]
-    # A DataFrame's own columns keep their levels and their name, which a list has lost.
-    names = axes[1] if len(axes) > 1 and axes[1].tolist() == labels else labels
-    return ERMResult(inference, name, names, axes[0], kept)
+        sandwich = Sandwich(minimum.bread, minimum.Z, minimum.residuals, weights, groups, cov_type)
+        # A DataFrame's own columns keep their levels and their name, which a list has lost.
+        own = hasattr(X, "iloc") and labels is not None and labels == column_labels(X)
+        axes = [X.index if hasattr(X, "iloc") else None, X.columns if own else labels]
+        result = ERMResult(minimum, sandwich, name, axes, kept)
+    if math.isinf(minimum.risk) or np.isinf(result._covariance).any():
+        raise ValueError("The risk or the covariance overflows. Rescale y, or the columns of X.")
+    for doubt in minimum.doubts(sandwich, labels):
+        warnings.warn(doubt, stacklevel=2)
+    return result
 
 
 def _as_cov_type(cov_type: Any, built_in: bool) -> str:

@@ -1,7 +1,7 @@
 """A user's losses along a line: how far it is to a large change, and to a good parabola."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,23 +12,13 @@ _EXACT = 1e-5  # a misfit at which fourth-order differences keep about ten digit
 _PASSABLE = 1e-3  # the most that is put down to noise in the loss
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """The losses along one line, at the step over which they are closest to parabolas."""
 
     step: FloatArray
-    misfit: float  # the relative change in the rows' curvatures when the step is halved
     bend: float  # the mean size of the rows' second differences
-    power: float  # second differences fall like this power of the step
-
-    @property
-    def parabolic(self) -> bool:
-        return self.misfit < _PASSABLE
-
-    @property
-    def kinked(self) -> bool:
-        """Tell |θ|, whose power is 1, from θ⁴. Many kinks can have power 2, but fit badly."""
-        return not self.parabolic and self.power < (2.5 if self.misfit > 0.1 else 1.5)
+    parabolic: bool
+    kinked: bool  # as |θ| is, and θ⁴ is not
 
 
 def natural_units(risk: Risk, params: FloatArray, guess: FloatArray | None = None) -> FloatArray:
@@ -45,14 +35,9 @@ def reach(risk: Risk, params: FloatArray, direction: FloatArray, size: float) ->
     """
     centre = risk.losses(params)
 
-    def one_side(step: FloatArray) -> float:
-        # Units may overshoot the end of the domain, but not so far that derivatives do.
-        points = (risk.box.clip(params + s) for s in (step, step / 1024))
-        changes = (np.abs(risk.losses(point) - centre).mean() for point in points)
-        return next((change for change in changes if not math.isnan(change)), math.inf)
-
     def change(step: FloatArray) -> float:
-        return max(one_side(step), one_side(-step))
+        points = (risk.box.clip(params + s) for s in (step, -step))
+        return float(np.max([np.abs(risk.losses(point) - centre).mean() for point in points]))
 
     shorter = (direction / 4.0**k for k in range(100))
     step, now = next(((s, c) for s in shorter if (c := change(s)) <= size), (direction, size))
@@ -89,7 +74,7 @@ def section(risk: Risk, params: FloatArray, direction: FloatArray, size: float) 
         now = np.abs(full).mean()
         if now <= ROUNDING * np.abs(centre).mean() or now <= 1e-30 * size:
             break
-        error = np.abs(full - 4 * half).mean() / now
+        error = np.abs(full - 4 * half).mean() / now  # a parabola has none
         # The end of the domain counts as the sharpest of kinks.
         powers.append(np.log2(now / np.abs(half).mean()) if math.isfinite(error) else 0)
         if error < misfit:
@@ -99,4 +84,6 @@ def section(risk: Risk, params: FloatArray, direction: FloatArray, size: float) 
     if not powers:  # a line, unless the domain's end is what kept the step so short
         ends = (risk(risk.box.clip(params + side * longest)) for side in (-4, 4))
         powers = [0 if math.inf in ends else math.inf]
-    return Section(step, misfit, bend, float(np.median(powers)))
+    # At a kink, second differences fall like the step. Many kinks mimic its square, but fit badly.
+    kinked = misfit >= _PASSABLE and np.median(powers) < (2.5 if misfit > 0.1 else 1.5)
+    return Section(step, bend, misfit < _PASSABLE, bool(kinked))

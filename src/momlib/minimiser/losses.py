@@ -55,12 +55,17 @@ class Loss:
 
 @dataclass(frozen=True)
 class LinearLoss:
-    """A convex loss ℓ(η, y), whose third derivative in η is no larger than its second."""
+    """A convex loss ℓ(η, y), whose curvature ℓ″ changes with η at a bounded relative rate."""
 
     value: Callable[[FloatArray, FloatArray], FloatArray]
     derivatives: Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]  # ℓ′ and ℓ″
     guess: Callable[[FloatArray], FloatArray]  # a rough η for each y
     y_range: tuple[float, float]
+    rate: float = 1.0  # the bound on |ℓ‴|/ℓ″
+
+    def bending(self, move: FloatArray, eta: FloatArray) -> float:
+        """Bound the relative change of any curvature. A huge η rounds coarsely, so counts less."""
+        return self.rate and self.rate * float(np.max(np.abs(move) / (1 + np.abs(eta) / 100)))
 
 
 def _logistic(eta: FloatArray, y: FloatArray) -> FloatArray:
@@ -71,6 +76,10 @@ def _logistic_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, F
     # The smaller of p and 1 − p keeps its digits where the larger rounds to 1.
     smaller = 1 / (1 + np.exp(np.abs(eta)))
     return (~np.signbit(eta) - y) - np.copysign(smaller, eta), smaller * (1 - smaller)
+
+
+def _poisson(eta: FloatArray, y: FloatArray) -> FloatArray:
+    return np.exp(eta) - y * eta
 
 
 def _poisson_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -84,22 +93,14 @@ def _poisson_guess(y: FloatArray) -> FloatArray:
     return np.log(y + min(max(0.5, mean / 100), mean / 2))
 
 
-SQUARED = LinearLoss(
-    value=lambda eta, y: (y - eta) ** 2,
-    derivatives=lambda eta, y: (2 * (eta - y), np.full(len(y), 2.0)),
-    guess=lambda y: y,
-    y_range=(-math.inf, math.inf),
-)
-LOGISTIC = LinearLoss(
-    value=_logistic,
-    derivatives=_logistic_derivatives,
-    guess=lambda y: 5 * y - 2.5,
-    y_range=(0, 1),
-)
-POISSON = LinearLoss(
-    value=lambda eta, y: np.exp(eta) - y * eta,
-    derivatives=_poisson_derivatives,
-    guess=_poisson_guess,
-    y_range=(0, math.inf),
-)
-BUILT_IN = {"squared": SQUARED, "logistic": LOGISTIC, "poisson": POISSON}
+BUILT_IN = {
+    "squared": LinearLoss(
+        value=lambda eta, y: (y - eta) ** 2,
+        derivatives=lambda eta, y: (2 * (eta - y), np.full(len(y), 2.0)),
+        guess=lambda y: y,
+        y_range=(-math.inf, math.inf),
+        rate=0.0,
+    ),
+    "logistic": LinearLoss(_logistic, _logistic_derivatives, lambda y: 5 * y - 2.5, (0, 1)),
+    "poisson": LinearLoss(_poisson, _poisson_derivatives, _poisson_guess, (0, math.inf)),
+}

@@ -1,34 +1,58 @@
-"""What a solver reports about the minimum that it found."""
+"""What a solver reports about the minimum that it found, and the doubts that it leaves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from momlib import exceptions
 from momlib.arrays import BoolArray, FloatArray
-from momlib.inputs import Labels, name_columns
-from momlib.minimiser.leverage import Projection
+from momlib.inputs import Labels, name_marked
+from momlib.minimiser.sandwich import Sandwich
 
 
 @dataclass(frozen=True)
 class Minimum:
-    """A solver's report, on plain arrays.
-
-    The errors are found in whitened coordinates u, where n times the Hessian is I. They leave out
-    the directions that are flat, and the parameters that are on a bound.
-    """
+    """A solver's report. `bread`, `Z` and `residuals` are those of a `Sandwich`."""
 
     params: FloatArray
     risk: float
     scores: FloatArray
     hessian: FloatArray
     converged: bool
-    basis: FloatArray  # a step u moves the parameters by basis·u
-    whitened: Projection | FloatArray  # the last Newton step, or for a user's loss the scores in u
+    bread: FloatArray
+    Z: FloatArray
+    residuals: FloatArray | None
     on_bound: BoolArray
     flat: BoolArray
     kinked: BoolArray
 
-
-def named(noun: str, marked: BoolArray, labels: Labels) -> str:
-    """Name the marked columns or parameters in a message."""
-    return noun + name_columns(np.flatnonzero(marked).tolist(), labels).removeprefix("column")
+    def doubts(self, sandwich: Sandwich, labels: Labels) -> Iterator[Warning]:
+        """Say for which parameters the sandwich does not hold, and why."""
+        if names := name_marked("parameter", self.on_bound, labels):
+            yield exceptions.BoundaryWarning(
+                f"The minimum is on the bound for {names}, where an estimate is not Gaussian. "
+                "Errors there are NaN, and the others treat it as known."
+            )
+        if names := name_marked("parameter", self.flat, labels):
+            yield exceptions.FlatMinimumWarning(
+                f"The risk is flat at the minimum in {names}, so errors there are NaN. Try another "
+                "start, and look for parameters that are unused or act only together."
+            )
+        if names := name_marked("parameter", self.kinked, labels):
+            yield exceptions.ConvergenceWarning(
+                f"In {names}, the risk is far from a parabola within two standard errors, so "
+                "errors there are NaN. Either the loss has a kink at the scale of the data, as "
+                "Huber's has with a tiny threshold, or the data barely determine the estimate."
+            )
+        if not self.converged:
+            yield exceptions.ConvergenceWarning(
+                "The solver found no smooth minimum, so the estimate may be inexact and the errors "
+                "are NaN. The sandwich does not hold at a kink, or at the end of a loss's domain. "
+                "If the loss is smooth, try another start, or pass bounds."
+            )
+        elif names := name_marked("parameter", sandwich.alone & ~self.flat & ~self.kinked, labels):
+            yield exceptions.LeverageWarning(
+                f"One {'row' if sandwich.groups is None else 'cluster'} alone decides part of "
+                f"{names} (leverage 1), so the residuals show none of that noise, and errors there "
+                f"are {'too small' if sandwich.cov_type == 'HC0' else 'NaN'}. Merge rare levels, "
+                "and check for wild values in X."
+            )

@@ -48,6 +48,18 @@ class Risk:
         hessians = self._call(self.loss.hessian, "hessian", params, shapes).reshape(-1, d, d)
         return self._weighted(hessians).mean(axis=0)
 
+    def require_defined(self, start: FloatArray) -> None:
+        try:
+            undefined = ~np.isfinite(self.losses(start))
+        except (IndexError, AttributeError) as error:
+            error.add_note("A loss receives params, X and y as plain arrays. Index by position.")
+            raise
+        if undefined.any():
+            raise ValueError(
+                f"The loss is not finite at start={start.tolist()}, first at row position "
+                f"{undefined.argmax()}. Start inside the loss's domain, and check the range of y."
+            )
+
     def size(self, params: FloatArray) -> float:
         """Return the size of a row's loss. For an exact fit, return one clear of rounding error."""
         nearby = self.losses(self.box.clip(params * (1 - 1e-8)))

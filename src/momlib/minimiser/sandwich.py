@@ -1,136 +1,115 @@
 """The sandwich covariance, its corrections for few rows or clusters, and its intervals.
 
 Each cluster moves the estimate by its *influence*, and the sandwich sums their squares. Without
-clusters each row is one. A fit is drawn toward the rows that decide it, so their residuals are too
-small. HC2 scales them back up, and Student's t allows for the noise that is left in the sum.
+clusters each row is one. Student's t allows for the noise that is left in that sum.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
-from momlib.minimiser.leverage import Projection, cluster_sums, project
-from momlib.whitening import whiten
+from momlib.blocks import block_sums
+from momlib.minimiser.leverage import VANISHED, Leverage
 
 _NEGLIGIBLE = 1e-3  # the part of a variance that may go unseen
-_PAIRING = 2_000_000  # the clusters that are paired with each other, times the columns squared
 
 
-def least_squares_errors(
-    Z: FloatArray,
-    residuals: FloatArray,
-    combinations: FloatArray,
-    weights: FloatArray | None = None,
-    groups: IntArray | None = None,
-) -> tuple[FloatArray, FloatArray]:
-    """Return the HC2 covariance of `combinations @ coefficients`, and their degrees of freedom.
+@dataclass(frozen=True)
+class Sandwich:
+    """The errors of an estimate that each row moves by bread · (its row of Z) · (its residual).
 
-    Without weights, Z must have orthonormal columns. Weights must be positive. A combination
-    that rests on a row or cluster of leverage 1 gets NaN.
-
-    >>> import numpy as np
-    >>> from momlib.minimiser.sandwich import least_squares_errors
-    >>> Z, residuals = np.full((4, 1), 0.5), np.array([-2, -1, 0, 3.0])
-    >>> covariance, df = least_squares_errors(Z, residuals, np.array([[0.5]]))
-    >>> covariance.round(3), df.round(3)  # those of the mean's t test
-    (array([[1.167]]), array([3.]))
+    For least squares, Z is orthonormal, and it and the residuals carry the roots of the weights. A
+    user's loss has no residuals, and Z then holds its gradients.
     """
-    if not Z.shape[1]:  # nothing was estimated
-        return np.full((len(combinations),) * 2, np.nan), np.full(len(combinations), np.nan)
-    if weights is not None:
-        turn = whiten(Z * np.sqrt(weights)[:, None])
-        Z, combinations = Z @ turn, combinations @ turn
-    if groups is not None:
-        groups = np.unique(groups, return_inverse=True)[1]
-    fit = project(Z, residuals, weights, groups)
-    unseen = rests_on(fit.blind_directions(), combinations)
-    covariance = withhold(corrected_sandwich(fit, combinations, "HC2"), unseen)
-    return covariance, np.where(unseen, np.nan, satterthwaite(fit, combinations))
+
+    bread: FloatArray
+    Z: FloatArray
+    residuals: FloatArray | None
+    weights: FloatArray | None
+    groups: IntArray | None  # numbered from 0 without a gap
+    cov_type: str
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.Z) if self.groups is None else int(self.groups.max()) + 1
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        """k⁻¹jk⁻¹/n. HC2 first scales each residual up to the noise, and HC3 does so twice."""
+        if power := {"HC2": 0.5, "HC3": 1}.get(self.cov_type):
+            # Only the clustered HC2 takes heavy rows to be as noisy as the others.
+            fit = self._weighted if power < 1 and self.groups is not None else self._plain
+            return _squares(self.bread, fit.WZ, fit.residuals * fit.inflation**power, fit.groups)
+        (n, d), clusters = self.Z.shape, self.n_clusters
+        stata = (
+            np.divide(clusters * (n - 1), (clusters - 1) * (n - d)) if self.cov_type == "HC1" else 1
+        )
+        return stata * _squares(self.bread, self.Z, self.residuals, self.groups)
+
+    @cached_property
+    def df(self) -> FloatArray:
+        """The degrees of freedom of each t statistic."""
+        if self.cov_type == "HC2" and self.Z.size:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return self._weighted.satterthwaite(self.bread)
+        spent = self.Z.shape[1] if self.groups is None else 1
+        return np.full(
+            len(self.bread), np.inf if self.cov_type == "HC0" else self.n_clusters - spent
+        )
+
+    @cached_property
+    def optimism(self) -> float:
+        """tr(k⁻¹j)/n, which is a plain trace in the coordinates of Z."""
+        squares = _squares(np.eye(self.Z.shape[1]), self.Z, self.residuals, self.groups)
+        return float(squares.trace()) / len(self.Z)
+
+    @cached_property
+    def alone(self) -> BoolArray:
+        """Mark the estimates that rest on one row or cluster, whose noise no residual shows."""
+        if self.residuals is None:
+            # Such a direction has no gradient on any cluster, if they are enough to span them all.
+            groups = self.groups if self.n_clusters > self.Z.shape[1] else None
+            values, vectors = np.linalg.eigh(
+                _squares(np.eye(self.Z.shape[1]), self.Z, None, groups)
+            )
+            unseen = vectors.T[values < 1e-11 * values.max(initial=0)]
+        elif _sums(np.einsum("ij,ij->i", self.Z, self.Z), self.groups).max() < 1 - VANISHED:
+            unseen = self.Z[:0]
+        else:
+            unseen = self._plain.Z[self._plain.inflation == 0]
+        owed = np.square(unseen @ self.bread.T).sum(axis=0)
+        return owed > _NEGLIGIBLE * np.square(self.bread).sum(axis=1)
+
+    @cached_property
+    def _plain(self) -> Leverage:
+        assert self.residuals is not None
+        return Leverage(self.Z, self.residuals, None, self.groups)
+
+    @cached_property
+    def _weighted(self) -> Leverage:
+        if self.weights is None or self.residuals is None:
+            return self._plain
+        return Leverage(self.Z, self.residuals, self.weights, self.groups)
 
 
-def sandwich(
-    scores: FloatArray,
-    bread: FloatArray,
-    groups: IntArray | None,
-    factors: FloatArray | float = 1.0,
+def _squares(
+    bread: FloatArray, Z: FloatArray, residuals: FloatArray | None, groups: IntArray | None
 ) -> FloatArray:
-    """Return k⁻¹jk⁻¹/n, where `bread` is k⁻¹/n and each row's gradient is its score times a factor.
-
-    Summing the influences' squares keeps digits that forming j would lose where some rows are
-    far noisier than others.
-    """
-    influences = bread @ scores.T
-    influences *= factors
-    influences = cluster_sums(influences.T, groups)
+    # Forming j first would lose digits where some rows are far noisier than others.
+    influences = bread @ Z.T
+    influences *= 1 if residuals is None else residuals
+    influences = _sums(influences.T, groups)
     return influences.T @ influences
 
 
-def corrected_sandwich(fit: Projection, combinations: FloatArray, cov_type: str) -> FloatArray:
-    """Divide the residuals by the root of the variance that the fit leaves them, for HC2.
-
-    HC3 divides by all of it, which gives the residuals of a fit without the row's own cluster.
-    """
-    if cov_type == "HC2":
-        rows, power = fit.uncorrelated, 1 / 2
-    else:
-        rows, power = fit.without_weights().uncorrelated, 1
-    return sandwich(rows.WZ, combinations, rows.groups, rows.residuals * rows.inflation**power)
+def _sums(values: FloatArray, groups: IntArray | None) -> FloatArray:
+    return values if groups is None else block_sums(values, groups)
 
 
-def stata_factor(n_rows: int, n_clusters: int, n_params: int) -> float:
-    """Return HC1 over HC0. With each row its own cluster, it is n/(n − d)."""
-    spare = (n_clusters - 1) * (n_rows - n_params)
-    return n_clusters * (n_rows - 1) / spare if spare > 0 else np.nan
-
-
-def satterthwaite(fit: Projection, combinations: FloatArray) -> FloatArray:
-    """Return Bell and McCaffrey's degrees of freedom for each combination's HC2 variance.
-
-    That variance is a sum of squared influences. If the noise is Gaussian and alike on all rows,
-    they have a covariance Ω, and the sum has the mean and spread of a χ² on (tr Ω)²/‖Ω‖² degrees.
-    """
-    rows = fit.uncorrelated
-    Y, variances = rows.partner(), rows.residual_variances()
-    n_paired = max(200, _PAIRING // combinations.shape[1] ** 2)
-    df = np.empty(len(combinations))
-    for j, combination in enumerate(combinations):
-        # A cluster's influence is the sum of its residuals, each times its lever.
-        levers = rows.WZ @ (combination / np.abs(combination).max(initial=1e-300))
-        levers *= np.sqrt(rows.inflation)
-        diagonal = cluster_sums(levers**2 * variances, rows.groups)
-        # Among very many clusters, only the largest are correlated enough to matter.
-        largest = np.argpartition(-diagonal, min(n_paired, len(diagonal)) - 1)[:n_paired]
-        S, T = (rows.sums_over(largest, A, levers) for A in (rows.Z, Y))
-        squares = diagonal @ diagonal + _squares_off_diagonal(S, T)
-        df[j] = diagonal.sum() ** 2 / squares if squares > 0 else np.nan
-    return df
-
-
-def t_interval(
-    estimate: FloatArray, error: FloatArray, df: FloatArray | float, alpha: float
-) -> FloatArray:
+def t_interval(params: FloatArray, errors: FloatArray, df: FloatArray, alpha: float) -> FloatArray:
     """Return a row (low, high) for each estimate. With infinite `df` the interval is Gaussian."""
-    half = -stdtrit(df, alpha / 2) * error
-    return np.column_stack([estimate - half, estimate + half])
-
-
-def rests_on(directions: FloatArray, combinations: FloatArray) -> BoolArray:
-    """Mark the combinations that owe variance to these directions, which are unit rows."""
-    owed = np.square(combinations @ directions.T).sum(axis=1)
-    return owed > _NEGLIGIBLE * np.square(combinations).sum(axis=1)
-
-
-def withhold(covariance: FloatArray, parameters: BoolArray) -> FloatArray:
-    """Give no error bar to the parameters for which the sandwich does not hold."""
-    return np.where(parameters | parameters[:, None], np.nan, covariance)
-
-
-def _squares_off_diagonal(S: FloatArray, T: FloatArray) -> float:
-    """Sum the squares of STᵀ + TSᵀ off its diagonal, multiplying in the cheaper order."""
-    if len(S) <= 200:
-        products = S @ T.T
-        np.fill_diagonal(products, 0)
-        return np.square(products + products.T).sum()
-    cross = S.T @ T
-    everywhere = 2 * np.vdot(S.T @ S, T.T @ T) + 2 * np.vdot(cross, cross.T)
-    return everywhere - np.square(2 * np.vecdot(S, T)).sum()
+    half = -stdtrit(df, alpha / 2) * errors
+    return np.column_stack([params - half, params + half])

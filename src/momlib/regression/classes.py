@@ -21,12 +21,9 @@ class Linear:
     def __init__(self, table: FloatArray) -> None:
         self.design, self.y = table[:, :-1], table[:, -1]
         self.basis = whiten(self.design)
-        self.X = self.standardise(self.design)
+        self.X = self.design @ self.basis
         self.least_squares: FloatArray = self.y @ self.X
         self.complexity: float = self.X.shape[1]
-
-    def standardise(self, features: FloatArray) -> FloatArray:
-        return features @ self.basis
 
     def candidate_of(self, t: FloatArray) -> FloatArray:
         return self.basis @ t
@@ -41,7 +38,7 @@ class Linear:
 
     def leverage(self, features: FloatArray) -> FloatArray:
         """Return x'(XᵀX)⁻¹x for new rows. It is infinite along a direction that X does not see."""
-        whitened = self.standardise(features)
+        whitened = features @ self.basis
         leverage = np.vecdot(whitened, whitened)
         seen = self.X.T @ self.design  # rebuilds a row, if it is a combination of those of X
         rounding = 1e-6 * np.outer(np.sqrt(leverage), np.linalg.norm(seen, axis=0))

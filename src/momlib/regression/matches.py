@@ -6,11 +6,9 @@ median of those ratios. The *defeat radius* of t is the distance of the farthest
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from momlib.arrays import FloatArray, IntArray
 from momlib.blocks import lower_median, membership, rows_by_block
@@ -23,18 +21,12 @@ MAX_MOVES = 200
 _STARTS, _TURNS = 8, 40  # of the search for a challenger
 
 
-@dataclass(frozen=True)
 class Blocks:
-    """The rows of a class in blocks, on which its functions play."""
+    """The rows of a class, each labelled with its block. `sizes` counts the rows they stand for."""
 
-    functions: Functions
-    labels: IntArray
-    sums: csc_array  # sums the rows of each block
-    sizes: FloatArray  # the rows that each block stands for
-
-    @classmethod
-    def of(cls, functions: Functions, labels: IntArray, sizes: FloatArray) -> Self:
-        return cls(functions, labels, membership(labels, len(sizes)), sizes)
+    def __init__(self, functions: Functions, labels: IntArray, sizes: FloatArray) -> None:
+        self.functions, self.labels, self.sizes = functions, labels, sizes
+        self.sums = membership(labels)
 
     def gradients(self, residuals: FloatArray) -> FloatArray:
         return self.sums @ (self.functions.X * residuals[:, None])
@@ -75,8 +67,8 @@ def defeat_bounds(
 ) -> tuple[float, float]:
     """Enclose a candidate's defeat radius among all linear functions, on rows with block labels."""
     sizes = rows.block_sizes(positions, labels)
-    table, labels = rows.condense(positions, labels, len(sizes))
-    blocks = Blocks.of(Linear(table), labels, sizes)
+    table, labels = rows.condense(positions, labels)
+    blocks = Blocks(Linear(table), labels, sizes)
     t = blocks.functions.coordinates_of(candidate)
     return _challenge(blocks, t, 0.0).radius, _certificate(blocks, t)
 
@@ -143,7 +135,7 @@ def _certificate(blocks: Blocks, t: FloatArray) -> float:
     """
     X, n = blocks.functions.X, len(blocks.sizes)
     least, largest = np.zeros((2, n))
-    for j, rows in enumerate(rows_by_block(blocks.labels, n)):
+    for j, rows in enumerate(rows_by_block(blocks.labels)):
         spectrum = np.linalg.svdvals(X[rows]) ** 2
         least[j], largest[j] = spectrum[-1] if len(rows) >= len(t) else 0, spectrum[0]
     sees_all = least > 1e-10 * largest

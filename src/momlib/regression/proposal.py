@@ -1,12 +1,12 @@
 """Choose the blocks for some of the rows, and hold the vote on them."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from momlib.arrays import FloatArray, IntArray
-from momlib.blocks import count_rare, deal, lower_median, sample_of
+from momlib.blocks import count_rare, deal, lower_median, regroup, sample_of
 from momlib.regression.classes import Ball, Functions, Linear
 from momlib.regression.matches import Blocks
 from momlib.regression.rows import Rows
@@ -15,8 +15,7 @@ from momlib.regression.vote import CAP, N_DEALS, Vote, vote
 MAX_BLOCKS = 2_001
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     delta: float
     n_blocks: int | None
     l1_radius: float | None
@@ -24,11 +23,6 @@ class Settings:
 
     def functions(self, table: FloatArray, intercept: bool) -> Functions:
         return Linear(table) if self.l1_radius is None else Ball(table, self.l1_radius, intercept)
-
-    @property
-    def units_needed(self) -> int:
-        """The rows, or clusters, that fill as many blocks as the confidence alone asks for."""
-        return 2 * self.n_blocks if self.n_blocks else 4 * math.floor(-2 * math.log(self.delta))
 
     def count_blocks(self, complexity: float, n_units: int, y: FloatArray) -> int:
         """Return about d + 2·ln(1/δ), as far as the rows, or the clusters, can fill the blocks."""
@@ -40,28 +34,17 @@ class Settings:
         return wanted if wanted <= most else max(most - 1, 0) | 1
 
 
-@dataclass(frozen=True)
-class Proposal:
-    """The vote on the rows at `positions`, and the blocks on which it must then play."""
+class Proposal(NamedTuple):
+    """The vote on the rows at `positions`, and the blocks of its first deal, for the matches."""
 
     positions: IntArray
-    functions: Functions
     vote: Vote
-    blocks: Blocks  # those of the first deal
+    candidate: FloatArray
+    blocks: Blocks
     labels: IntArray  # each row's block
     weights: FloatArray  # each row's weight in the vote
     sigma: float
     n_units: int  # the rows, or the clusters
-
-    @property
-    def candidate(self) -> FloatArray:
-        return self.functions.candidate_of(self.vote.t)
-
-    @property
-    def noise_level(self) -> float:
-        """σ√((d + n)/N): within a few times this distance, matches are decided by chance."""
-        size = self.functions.complexity + len(self.blocks.sizes)
-        return self.sigma * math.sqrt(size / len(self.positions))
 
 
 def propose(rows: Rows, positions: IntArray, settings: Settings) -> Proposal:
@@ -81,19 +64,17 @@ def propose(rows: Rows, positions: IntArray, settings: Settings) -> Proposal:
     rng = np.random.default_rng(settings.seed)
     hands = deal(n_units, n_hands, rng)
     hands = voters = hands if units is None else hands[units]
-    deals = np.array([deal(n_hands, n_blocks, rng) for _ in range(N_DEALS)]).T
+    deals = regroup(n_hands, n_blocks, N_DEALS, rng)
     if long:
-        table, voters = rows.condense(positions, hands, n_hands)
+        table, voters = rows.condense(positions, hands)
         functions = settings.functions(table, rows.intercept)
 
-    result = vote(functions, voters, deals, n_blocks, CAP)
+    result = vote(functions, voters, deals, CAP)
     labels = deals[:, 0].take(hands)
-    sizes = rows.block_sizes(positions, labels)
-    blocks = Blocks.of(functions, deals[voters, 0], sizes)
-
+    blocks = Blocks(functions, deals[voters, 0], rows.block_sizes(positions, labels))
+    candidate, weights = functions.candidate_of(result.t), result.weights.take(hands)
     sigma = _noise(blocks, result.t, n_rows)
-    weights = result.weights.take(hands)
-    return Proposal(positions, functions, result, blocks, labels, weights, sigma, n_units)
+    return Proposal(positions, result, candidate, blocks, labels, weights, sigma, n_units)
 
 
 def _noise(blocks: Blocks, t: FloatArray, n_rows: int) -> float:

@@ -14,10 +14,10 @@ from momlib import inputs
 from momlib.arrays import FloatArray, IntArray
 from momlib.exceptions import FewRowsWarning
 from momlib.regression import matches, notices, wild
-from momlib.regression.proposal import MAX_BLOCKS, Settings
+from momlib.regression.proposal import MAX_BLOCKS, Settings, propose
 from momlib.regression.report import Report
 from momlib.regression.rows import Rows
-from momlib.tables import Table
+from momlib.tables import Table, labelled
 
 MAX_COLUMNS = 5_000
 MAX_COLUMNS_IN_BALL = 1_000_000
@@ -117,26 +117,29 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
             sample_weight, groups, X, y, "sample_weight"
         )
         features, outcome = features[present], outcome[present]
-        rows = Rows.centred(features, outcome, bool(self.fit_intercept), weights, clusters)
+        rows = Rows(features, outcome, bool(self.fit_intercept), weights, clusters)
         first = None if start is None else _as_candidate(rows, start, "start")
 
         sifted = wild.sift(rows, features, settings)
-        level = sifted.proposal.noise_level
-        if first is not None:  # the vote has given only the noise level
-            sifted = wild.with_wild_outcomes(sifted, rows, settings)
-        proposal, functions = sifted.proposal, sifted.proposal.functions
+        proposal, labels = sifted.proposal, inputs.column_labels(X)
+        size = proposal.blocks.functions.complexity + len(proposal.blocks.sizes)
+        level = proposal.sigma * math.sqrt(size / len(proposal.positions))
+        if first is not None:  # the vote has given only the noise level, and wild y play too
+            kept = sifted.kept | sifted.wild_y
+            proposal = propose(rows, np.flatnonzero(kept), settings)
+            sifted = sifted._replace(kept=kept, wild_y=np.zeros_like(kept))
+        functions = proposal.blocks.functions
         t = proposal.vote.t if first is None else functions.coordinates_of(first)
         t, verdict, n_moves = matches.play(proposal.blocks, t, matches.TOLERATED * level)
-        candidate, labels = functions.candidate_of(t), inputs.column_labels(X)
         for notice in [
-            *notices.of_play(proposal, verdict, settings),
+            *notices.of_play(proposal, settings, qualified=verdict.move is None),
             *notices.of_wild_values(sifted, features, outcome, labels),
         ]:
             warnings.warn(notice, stacklevel=2)
 
         # This is the last step that can fail, and the first that changes the estimator.
         validate_data(self, X if hasattr(X, "columns") else features, skip_check_array=True)
-        params = rows.params_of(candidate)
+        params = rows.params_of(candidate := functions.candidate_of(t))
         self.intercept_ = float(params[0]) if rows.intercept else 0.0
         self.coef_ = params[rows.intercept :]
         self.n_blocks_, self.n_moves_ = len(proposal.blocks.sizes), n_moves
@@ -146,7 +149,7 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         self.weights_[playing] = proposal.weights if first is None else 1
         self._blocks[playing], self._present, self._labels = proposal.labels, present, labels
         limit = proposal.vote.limit
-        self._report = Report(rows, settings, candidate, sifted.kept, sifted.doubtful, limit)
+        self._report = Report(rows, settings, candidate, sifted.kept, sifted.far, limit)
         return self
 
     @property
@@ -163,22 +166,16 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self, "coef_")
         intervals = self._report.intervals(inputs.as_positive(alpha, "alpha", below=1))
-        if self._labels is None:
-            return intervals
-        import pandas as pd  # only those who passed labels pay for the import
-
-        return pd.DataFrame(intervals, pd.Index(self._names(), tupleize_cols=False))
+        return intervals if self._labels is None else labelled(intervals, self._names())
 
     def summary(self, alpha: float = 0.05) -> Table:
         """Return a table that sets each estimate beside that of least squares on all the rows."""
         held_back, report = self.downweighted_, self._report
         facts = [
-            ("Rows", f"{len(report.kept):,}"),
-            ("Blocks", f"{self.n_blocks_:,}"),
-            ("Rows held back", f"{len(held_back):,}"),
-            ("Of those, wild", f"{np.count_nonzero(~report.kept):,}"),
-            ("Noise level", f"{self.noise_level_:.3g}"),
-            ("Moves after a defeat", f"{self.n_moves_}"),
+            f"Rows: {len(report.kept):,}. Held back: {len(held_back):,}, "
+            f"of which wild: {np.count_nonzero(~report.kept):,}.",
+            f"Blocks: {self.n_blocks_:,}. Noise level: {self.noise_level_:.3g}. "
+            f"Moves after a defeat: {self.n_moves_}.",
         ]
         alpha = inputs.as_positive(alpha, "alpha", below=1)
         return report.summary(alpha, list(map(str, self._names())), facts, held_back)
@@ -201,11 +198,9 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         if report.settings.l1_radius is not None:
             raise ValueError("defeat_bounds needs l1_radius=None. Read defeat_radius_ instead.")
         features, outcome = (values[self._present] for values in self._read(X, y))
-        rows = Rows.centred(features, outcome, report.rows.intercept, report.rows.weights)
-        if candidate is None:
-            candidate = report.rows.params_of(report.candidate)
-        (playing,) = report.kept.nonzero()
-        judged = _as_candidate(rows, candidate, "candidate")
+        rows = Rows(features, outcome, report.rows.intercept, report.rows.weights)
+        playing, ours = np.flatnonzero(report.kept), report.rows.params_of(report.candidate)
+        judged = _as_candidate(rows, ours if candidate is None else candidate, "candidate")
         lower, upper = matches.defeat_bounds(rows, playing, blocks[playing], judged)
         if upper == math.inf:
             warnings.warn(

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
-from momlib.minimiser.sandwich import least_squares_errors, t_interval
+from momlib.minimiser.sandwich import Sandwich, t_interval
 from momlib.regression.classes import Linear
 from momlib.regression.proposal import Settings
 from momlib.regression.rows import LARGEST, Rows
-from momlib.tables import Table, number
+from momlib.tables import Table, labelled, number
 
 _ROWS_SHOWN = 10
 
@@ -30,7 +30,7 @@ class Report:
     settings: Settings
     candidate: FloatArray
     kept: BoolArray
-    doubtful: BoolArray
+    far: BoolArray
     limit: float  # on the pull of a block
 
     @cached_property
@@ -52,7 +52,7 @@ class Report:
         """
         params = self.rows.params_of(self.candidate)
         fits = [self._least_squares(self.kept)._replace(params=params)]
-        if self.doubtful.any() and (sure := self.kept & ~self.doubtful).any():
+        if (self.kept & self.far).any() and (sure := self.kept & ~self.far).any():
             fits.append(self._least_squares(sure))
         return fits
 
@@ -66,7 +66,7 @@ class Report:
         return np.column_stack([np.minimum(low, params), np.maximum(high, params)])
 
     def summary(
-        self, alpha: float, names: list[str], facts: list[tuple[str, str]], held_back: IntArray
+        self, alpha: float, names: list[str], facts: list[str], held_back: IntArray
     ) -> Table:
         """Set each estimate beside that of least squares on all the rows, wild ones included."""
         table = self.rows.select(np.arange(len(self.kept))).clip(-LARGEST, LARGEST)
@@ -86,10 +86,8 @@ class Report:
             more = len(held_back) > _ROWS_SHOWN
             shown = ", ".join(map(str, held_back[:_ROWS_SHOWN])) + ", …" * more
             notes.append(f"Held back, by position (see downweighted_): {shown}")
-        lines = [
-            [name, *map(number, row)] for name, *row in zip(names, *columns.values(), strict=True)
-        ]
-        return Table("Tournament regression", facts, ["", *columns], lines, notes)
+        cells = labelled(columns, names).map(number)
+        return Table("Tournament regression", facts, cells, notes)
 
     def _least_squares(self, marked: BoolArray) -> LeastSquares:
         rows, linear = self.rows, Linear(self.rows.select(np.flatnonzero(marked)))
@@ -97,13 +95,12 @@ class Report:
         # Each parameter is a combination of the candidate's coefficients.
         combinations = np.eye(len(candidate))
         combinations[0] -= rows.centre[:-1]
-        covariance, df = least_squares_errors(
-            linear.standardise(rows.table[marked, :-1]),
-            rows.table[marked] @ np.append(-candidate, 1),
-            linear.standardise(combinations),
-            None if rows.weights is None else rows.weights[marked],
-            None if rows.groups is None else rows.groups[marked],
+        weights = None if rows.weights is None else rows.weights[marked]
+        groups = None if rows.groups is None else np.unique_inverse(rows.groups[marked])[1]
+        residuals = linear.y - linear.X @ linear.least_squares
+        sandwich = Sandwich(
+            combinations @ linear.basis, linear.X, residuals, weights, groups, "HC2"
         )
-        known = np.isfinite(linear.leverage(combinations))  # redundant columns have no error
-        errors = np.where(known, np.sqrt(covariance.diagonal()), np.nan)
-        return LeastSquares(rows.params_of(candidate), errors, df)
+        unknown = sandwich.alone | np.isinf(linear.leverage(combinations))  # or redundant
+        errors = np.where(unknown, np.nan, np.sqrt(sandwich.covariance.diagonal()))
+        return LeastSquares(rows.params_of(candidate), errors, sandwich.df)

@@ -5,7 +5,7 @@ That is the steepest margin by which the block prefers any challenger to t.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,33 +19,28 @@ _STILL = 0.01  # the vote ends when no weight would change by this part of itsel
 _MAX_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Vote:
+class Vote(NamedTuple):
     t: FloatArray  # the least-squares fit with these weights
     weights: FloatArray  # of each hand
     limit: float  # on a block's pull
     converged: bool
 
 
-def vote(functions: Functions, hands: IntArray, deals: IntArray, n_blocks: int, cap: float) -> Vote:
+def vote(functions: Functions, hands: IntArray, blocks: IntArray, cap: float) -> Vote:
     """Cap the blocks' pulls, refit, and repeat until the fit is still.
 
-    Row i lies in hand `hands[i]`, and deal k puts hand h in block `deals[h, k]`. So one pass over
-    the rows serves all the deals.
+    Row i lies in hand `hands[i]`, and deal k puts hand h in block `blocks[h, k]`.
     """
     X, y = functions.X, functions.y
-    n_hands, n_deals = deals.shape
-    blocks = deals + n_blocks * np.arange(n_deals)
-    sum_hands, sum_blocks = membership(hands, n_hands), membership(blocks, n_deals * n_blocks)
+    sum_hands, sum_blocks = membership(hands), membership(blocks)
     noiseless = ROUNDING * math.sqrt(y @ y) or 1.0  # after an exact fit, pulls are rounding error
 
-    t, weights = functions.least_squares, np.ones(n_hands)
+    t, weights = functions.least_squares, np.ones(len(blocks))
     for _ in range(_MAX_STEPS):
         gradients = sum_blocks @ (sum_hands @ (X * (y - X @ t)[:, None]))
         pulls = np.maximum(np.sqrt(np.vecdot(gradients, gradients)), noiseless)
         limit = cap * float(lower_median(pulls))
-        block_weights = np.minimum(1, limit / pulls)
-        new_weights = block_weights[blocks].sum(axis=1) / n_deals
+        new_weights = np.minimum(1, limit / pulls)[blocks].mean(axis=1)
         if np.abs(new_weights / weights - 1).max() < _STILL:
             return Vote(t, weights, limit, converged=True)
         weights = new_weights

@@ -85,7 +85,7 @@ def vote_alone(X: Any, y: Any) -> FloatArray:
 
     It shows what that part buys. Returns the intercept and then the slopes.
     """
-    rows = Rows.centred(*as_regression(X, y), True)
+    rows = Rows(*as_regression(X, y), True)
     settings = Settings(delta=0.01, n_blocks=None, l1_radius=None, seed=0)
     return rows.params_of(propose(rows, np.arange(len(rows.y)), settings).candidate)
 
@@ -97,7 +97,7 @@ def median_of_fits(X: Any, y: Any, *, n_blocks: int = 5, rng: Seed = 0) -> Float
     """
     rows, linear = _whitened(X, y)
     blocks = deal(len(linear.y), _as_blocks(n_blocks, len(linear.y)), as_generator(rng))
-    members = rows_by_block(blocks, n_blocks)
+    members = rows_by_block(blocks)
     fits = np.array([np.linalg.lstsq(linear.X[i], linear.y[i], rcond=1e-9)[0] for i in members])
     t = fits.mean(axis=0)
     for _ in range(_MAX_STEPS):  # Weiszfeld's iteration
@@ -149,7 +149,7 @@ def defeat_radius(X: Any, y: Any, slopes: Any, *, n_blocks: int) -> tuple[float,
     >>> print(f"{study.defeat_radius([[1], [1], [1]], [1, 2, 9], [0], n_blocks=3)[0]:.1f}")
     4.0
     """
-    rows, candidate = Rows.centred(*as_regression(X, y), False), as_vector(slopes, "slopes")
+    rows, candidate = Rows(*as_regression(X, y), False), as_vector(slopes, "slopes")
     n_rows, width = rows.table.shape
     if len(candidate) != width - 1:
         raise ValueError(f"X has {width - 1} columns, but slopes has {len(candidate)} values.")
@@ -158,7 +158,7 @@ def defeat_radius(X: Any, y: Any, slopes: Any, *, n_blocks: int) -> tuple[float,
 
 
 def _whitened(X: Any, y: Any) -> tuple[Rows, Linear]:
-    rows = Rows.centred(*as_regression(X, y), True)
+    rows = Rows(*as_regression(X, y), True)
     return rows, Linear(rows.table)
 
 

@@ -19,7 +19,7 @@ def finest_level(
     It starts at the noise level, since a win below that is luck, and promises no more.
     """
     listed = _short_list(parts, pool, winner)
-    parts = [part.among(listed) for part in parts]
+    parts = [Part(part.predictions[listed], part.y, part.n_blocks) for part in parts]
     level = rounds.play(parts, max(noise_level, ROUNDING), alpha, beta)
     while winner not in listed[level.winners]:
         level = rounds.play(parts, 2 * level.r, alpha, beta)

@@ -14,7 +14,7 @@ from momlib.gaps import distances_from_median, gaps
 from momlib.tournament import rounds
 from momlib.tournament.accuracy import finest_level
 from momlib.tournament.parts import Part, deal_rows, three_parts
-from momlib.tournament.play_off import close_rivals, play_off, pool_deals
+from momlib.tournament.play_off import Pool, close_rivals, play_off
 from momlib.tournament.result import TournamentResult
 
 MAX_CANDIDATES = 100_000
@@ -103,7 +103,7 @@ def play_tournament(
     generator = inputs.as_generator(rng) if shuffle else None
 
     sample, unit = deal_rows(table, outcome, 3 * count, generator)
-    parts, pool = three_parts(sample, count, block_size), pool_deals(sample, generator)
+    parts, pool = three_parts(sample, count, block_size), Pool(sample, generator)
     median_losses = lower_median(pool.losses)
     winner: int | None
     if r is None:
@@ -115,6 +115,8 @@ def play_tournament(
         standings = rounds.play(parts, r / unit, alpha, beta)
         entrants = standings.winners
         winner = play_off(pool, entrants) if len(entrants) else None
+    with np.errstate(over="ignore"):  # a fit that is exact but for rounding has no loss
+        mean_loss = np.where(pool.mean_losses > ROUNDING**2, pool.mean_losses, 0) * unit * unit
     return TournamentResult(
         winner=winner,
         winners=standings.winners,
@@ -124,8 +126,8 @@ def play_tournament(
         r=standings.r * unit,
         n_blocks=count,
         oracle_block_size=block_size,
-        rmse=_root(pool.mean_losses) * unit,
-        median_rmse=_root(median_losses) * unit,
+        mean_loss=mean_loss,
+        median_rmse=np.sqrt(median_losses) * unit,
         labels=inputs.column_labels(predictions),
         played=standings.played,
     )
@@ -153,11 +155,6 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     pair = Part(np.array([first, second]), first, len(first) // block_size)  # Φ never reads y
     return float(rounds.distance(pair, np.array([0]), np.array([1]))[0])
-
-
-def _root(losses: FloatArray) -> FloatArray:
-    """Return the errors of these losses, with 0 for a fit that is exact but for rounding."""
-    return np.sqrt(np.where(losses > ROUNDING**2, losses, 0.0))
 
 
 def _require_size(n_rows: int, n_candidates: int) -> None:

@@ -2,22 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from momlib.arrays import FloatArray, IntArray
 from momlib.inputs import Labels
-from momlib.tables import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from momlib.tables import Table, labelled
 
 _STAGES = np.array(["", "play-off", "champions league", "preliminary round", "short list"])
 _FAR = 1.2  # a winner with this many times the least mean loss gets a note
 _ROWS_SHOWN = 10
-_NAME_WIDTH = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,11 +44,11 @@ class TournamentResult:
         The number of blocks in each of the three parts.
     oracle_block_size : int
         The rows in a block of the oracle.
-    rmse : array of float
-        Each candidate's root mean squared error on all the rows. Its square is `mean_loss`.
+    mean_loss : array of float
+        Each candidate's mean squared error on all the rows, which is what ERM minimises.
     median_rmse : array of float
-        The same on its median block, which a few wild rows do not move. It describes a candidate,
-        but the matches decide, so the winner need not have the least.
+        Its root mean squared error on the median block, which a few wild rows do not move. The
+        matches decide, so the winner need not have the least.
     labels : list or None
         The names of the columns, if `predictions` was a DataFrame.
 
@@ -75,7 +71,7 @@ class TournamentResult:
     r: float
     n_blocks: int
     oracle_block_size: int
-    rmse: FloatArray
+    mean_loss: FloatArray
     median_rmse: FloatArray
     labels: Labels
 
@@ -83,12 +79,6 @@ class TournamentResult:
     def winner_label(self) -> Hashable:
         """The winner's column name, or its position if the columns have no names."""
         return None if self.winner is None else self._label(self.winner)
-
-    @property
-    def mean_loss(self) -> FloatArray:
-        """Each candidate's mean squared error on all the rows, which is what ERM minimises."""
-        with np.errstate(over="ignore"):
-            return self.rmse**2
 
     @property
     def eliminated_in(self) -> NDArray[np.str_]:
@@ -108,33 +98,30 @@ class TournamentResult:
             others = f" and {rivals - 1:,} more" if rivals > 1 else ""
             notes.append(
                 "The race is close: on a typical block, the winner's lead over "
-                f"{self._name(self.close_rivals[0])}{others} could be chance."
+                f"{self._label(self.close_rivals[0])}{others} could be chance."
             )
-        least = int(self.rmse.argmin())
+        least = int(self.mean_loss.argmin())
         with np.errstate(all="ignore"):
-            ratio = (self.rmse[self.winner] / self.rmse[least]) ** 2
+            ratio = self.mean_loss[self.winner] / self.mean_loss[least]
         if ratio > _FAR:
             notes.append(
-                f"The winner's mean loss is {ratio:.3g} times that of {self._name(least)}. The "
+                f"The winner's mean loss is {ratio:.3g} times that of {self._label(least)}. The "
                 "difference lies in a few rows, which the blocks outvoted. Look at the winner's "
-                f"largest errors: if they are real, prefer {self._name(least)}."
+                f"largest errors: if they are real, prefer {self._label(least)}."
             )
         return notes
 
-    def to_frame(self) -> "pd.DataFrame":
-        """List every candidate, in the order of the columns, with its losses and its victor."""
-        import pandas as pd  # only here, so that importing momlib stays quick
-
-        victors = [None if h < 0 else self._label(h) for h in self.eliminated_by.tolist()]
-        names = [self._label(f) for f in range(len(victors))]
-        index = pd.Index(names, name="candidate", tupleize_cols=False)
+    def to_frame(self) -> Any:
+        """List every candidate in a DataFrame, with its losses and its victor."""
+        names = [self._label(f) for f in range(len(self.mean_loss))]
+        victors = np.fromiter([*names, None], object)[self.eliminated_by]  # −1 is the last
         columns = {
             "median_rmse": self.median_rmse,
             "eliminated_in": self.eliminated_in,
-            "eliminated_by": pd.Series(victors, index=index, dtype=object),
+            "eliminated_by": labelled(victors, names),
             "mean_loss": self.mean_loss,
         }
-        return pd.DataFrame(columns, index=index)
+        return labelled(columns, names).rename_axis("candidate")
 
     def __repr__(self) -> str:
         return repr(self._table())
@@ -143,38 +130,26 @@ class TournamentResult:
         return self._table()._repr_html_()
 
     def _table(self) -> Table:
-        steps, losses = self._steps_from_victory(), self.mean_loss
-        rows = [
-            [self._name(f), f"{losses[f]:.4g}", f"{self.median_rmse[f]:.4g}", self._fate(f, steps)]
-            for f in np.lexsort((self.median_rmse, steps))[:_ROWS_SHOWN].tolist()
-        ]
-        if len(steps) > _ROWS_SHOWN:
-            rows.append(["…", "", "", f"{len(steps) - _ROWS_SHOWN:,} more, listed by to_frame()"])
+        size, order = (
+            len(self.mean_loss),
+            np.lexsort((self.median_rmse, self._steps_from_victory())),
+        )
+        frame = self.to_frame().iloc[order[:_ROWS_SHOWN], [3, 0, 1, 2]].fillna("")
+        cells = frame.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
         facts = [
-            ("Accuracy r", f"{self.r:.3g}"),
-            ("Qualifiers", f"{len(self.qualifiers):,}"),
-            ("Blocks in each part", f"{self.n_blocks:,}"),
-            ("Winners", f"{len(self.winners):,}"),
+            f"Accuracy r: {self.r:.3g}. Blocks in each part: {self.n_blocks:,}. "
+            f"Qualifiers: {len(self.qualifiers):,}. Winners: {len(self.winners):,}."
         ]
-        title = f"Tournament of {len(steps):,} candidate{'s' * (len(steps) != 1)}"
-        header = ["candidate", "mean_loss", "median_rmse", "outcome"]
-        return Table(title, facts, header, rows, self.notes, words=(0, 3))
+        more = [f"{size - _ROWS_SHOWN:,} more are listed by to_frame()."] * (size > _ROWS_SHOWN)
+        title = f"Tournament of {size:,} candidate{'s' * (size != 1)}. Winner: {self.winner_label}"
+        return Table(title, facts, cells, more + self.notes)
 
     def _steps_from_victory(self) -> IntArray:
-        steps = np.full(len(self.rmse), 4)
+        steps = np.full(len(self.mean_loss), 4)
         steps[self.played], steps[self.qualifiers], steps[self.winners] = 3, 2, 1
         if self.winner is not None:
             steps[self.winner] = 0
         return steps
 
-    def _fate(self, f: int, steps: IntArray) -> str:
-        if (victor := int(self.eliminated_by[f])) >= 0:
-            return f"lost to {self._name(victor)} in the {_STAGES[steps[f]]}"
-        return "winner" if f == self.winner else "won the rounds, but not the play-off"
-
     def _label(self, position: int) -> Hashable:
         return position if self.labels is None else self.labels[position]
-
-    def _name(self, position: int) -> str:
-        text = str(self._label(position))
-        return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 1] + "…"

@@ -4,14 +4,19 @@ In the rules, f and h are the positions of two candidates, or two arrays of posi
 `schedule.py` finds who eliminates whom under a rule, without playing every match.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from momlib.arrays import ROUNDING, BoolArray, FloatArray, IntArray
 from momlib.blocks import lower_median
-from momlib.tournament import schedule
-from momlib.tournament.parts import Part, on_most_blocks
+from momlib.tournament.parts import Part
+from momlib.tournament.schedule import NOBODY, SLACK, find_victors
+
+
+def on_most_blocks(votes: BoolArray) -> BoolArray:
+    """Say where more than half the blocks vote yes."""
+    return votes.sum(axis=0, dtype=np.int32) > len(votes) // 2
 
 
 def distance(first: Part, f: IntArray, h: IntArray) -> FloatArray:
@@ -43,7 +48,12 @@ def preliminary_round(first: Part, second: Part, threshold: float) -> IntArray:
     def knocks_out(h: IntArray, f: IntArray) -> BoolArray:
         return (distance(first, f, h) >= threshold) & defeats(second, h, f)
 
-    return schedule.preliminaries(first, second, threshold).find_victors(knocks_out)
+    def may_knock_out(losses: FloatArray, f: IntArray, reach: FloatArray) -> BoolArray:
+        may_be_played = on_most_blocks(reach >= threshold)
+        return may_be_played & on_most_blocks(losses < second.losses_to_beat[:, f])
+
+    everyone = np.arange(len(first.predictions))
+    return find_victors(everyone, second.losses, first, knocks_out, may_knock_out, norm=1)
 
 
 def champions_league(third: Part, qualifiers: IntArray, handicap: float) -> IntArray:
@@ -52,11 +62,14 @@ def champions_league(third: Part, qualifiers: IntArray, handicap: float) -> IntA
     def knocks_out(h: IntArray, f: IntArray) -> BoolArray:
         return ~wins_at_home(third, f, h, handicap)
 
-    return schedule.home_matches(third, qualifiers, handicap).find_victors(knocks_out)[qualifiers]
+    def may_knock_out(losses: FloatArray, f: IntArray, reach: FloatArray) -> BoolArray:
+        # 2(h − f)(f − Y) equals (h − Y)² − (f − Y)² − (h − f)².
+        return ~on_most_blocks(losses - SLACK * third.losses[:, f] - reach**2 >= -handicap)
+
+    return find_victors(qualifiers, third.losses, third, knocks_out, may_knock_out, norm=2)
 
 
-@dataclass(frozen=True)
-class Standings:
+class Standings(NamedTuple):
     """The outcome of the three rounds at the accuracy r."""
 
     r: float
@@ -74,8 +87,8 @@ def play(parts: list[Part], r: float, alpha: float, beta: float) -> Standings:
     handicap = home_handicap(r, alpha, beta) * (1 + ROUNDING)
 
     victors = preliminary_round(first, second, threshold)
-    qualifiers = np.flatnonzero(victors == schedule.NOBODY)
+    qualifiers = np.flatnonzero(victors == NOBODY)
     if len(qualifiers):
         victors[qualifiers] = champions_league(third, qualifiers, handicap)
-    winners = np.flatnonzero(victors == schedule.NOBODY)
+    winners = np.flatnonzero(victors == NOBODY)
     return Standings(r, np.arange(len(victors)), qualifiers, winners, victors)
