@@ -110,6 +110,11 @@ def test_catoni_does_not_stall_on_a_value_that_the_data_repeat():
         assert catoni_mean(x, sigma=sigma) == pytest.approx(plain_catoni(x, sigma, 0.01), rel=1e-9)
 
 
+def test_catoni_finds_its_root_between_the_largest_numbers():
+    x = np.r_[LARGEST, -LARGEST, 5 + np.linspace(-1, 1, 98)]
+    assert catoni_mean(x, sigma=1) == pytest.approx(5)
+
+
 def test_catoni_with_a_vast_sigma_is_the_sample_mean():
     x = 1e-300 * heavy(0, 100)
     assert catoni_mean(x, sigma=LARGEST) == pytest.approx(x.mean(), rel=1e-12, abs=0)

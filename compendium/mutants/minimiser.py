@@ -1,6 +1,5 @@
 """Wrong implementations of `erm`."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ def solver_stays_at_its_start() -> None:
     real = fit.minimise_custom
 
     def stay(risk: Any, start: Any, labels: Any) -> Any:
-        return dataclasses.replace(real(risk, start, labels), params=start)
+        return real(risk, start, labels)._replace(params=start)
 
     patch(fit, "minimise_custom", stay)
 

@@ -10,7 +10,9 @@ from momlib.exceptions import (
     WildValueWarning,
 )
 from momlib.means import catoni_mean, lee_valiant_mean, median_of_means
-from momlib.minimiser import ERMResult, Loss, erm
+from momlib.minimiser.fit import erm
+from momlib.minimiser.losses import Loss
+from momlib.minimiser.result import ERMResult
 from momlib.regression.regressor import TournamentRegressor
 from momlib.tournament.finite import oracle_distance, play_tournament
 from momlib.tournament.result import TournamentResult

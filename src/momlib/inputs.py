@@ -45,12 +45,18 @@ def as_floats(values: Any, name: str) -> FloatArray:
     array = _convert(values, name)
     if array.ndim and not len(array):
         raise ValueError(f"{name} has no rows (shape={array.shape}). Pass at least one.")
-    require_finite(array, name, column_labels(values))
+    if not (finite := np.isfinite(array)).all():
+        cell = np.unravel_index(finite.argmin(), array.shape)
+        what = "NaN or a masked entry" if np.isnan(array[cell]) else "infinity"
+        place = _locate(cell, column_labels(values))
+        raise ValueError(f"{name} contains {what}{place}. Drop or fill in such values first.")
     return array
 
 
-def as_matrix(values: Any, name: str) -> FloatArray:
+def as_matrix(values: Any, name: str, max_columns: float = math.inf) -> FloatArray:
     """Convert a table with one row for each observation."""
+    # The shape is checked first, since a conversion could exhaust the memory.
+    require_at_most(math.prod(getattr(values, "shape", ())[1:]), max_columns, f"columns in {name}")
     array = as_floats(values, name)
     if array.ndim != 2:
         raise ValueError(
@@ -61,6 +67,7 @@ def as_matrix(values: Any, name: str) -> FloatArray:
         raise ValueError(
             f"{name} has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
         )
+    require_at_most(array.shape[1], max_columns, f"columns in {name}")
     return array
 
 
@@ -74,10 +81,12 @@ def as_vector(values: Any, name: str) -> FloatArray:
     return array
 
 
-def as_regression(X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
+def as_regression(
+    X: Any, y: Any, max_columns: float = math.inf, name: str = "X"
+) -> tuple[FloatArray, FloatArray]:
     """Convert a table of features and its outcome, whose rows must pair up."""
-    features, outcome = as_matrix(X, "X"), as_vector(y, "y")
-    require_aligned(X, y, "X")
+    features, outcome = as_matrix(X, name, max_columns), as_vector(y, "y")
+    require_aligned(X, y, name)
     return features, outcome
 
 
@@ -130,20 +139,6 @@ def as_generator(seed: Any, name: str = "rng") -> np.random.Generator:
         ) from None
 
 
-def require_finite(array: FloatArray, name: str, labels: Labels = None) -> None:
-    """Refuse NaN and infinity, and say where the first one is."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        if math.isfinite(array.sum()):  # one pass and no mask, for the usual case
-            return
-    bad = ~np.isfinite(array)
-    if bad.any():
-        cell = np.unravel_index(bad.argmax(), bad.shape)
-        what = "NaN (a missing value)" if np.isnan(array[cell]) else "infinity"
-        raise ValueError(
-            f"{name} contains {what}{_locate(cell, labels)}. Drop or fill in such values first."
-        )
-
-
 def require_aligned(table: Any, y: Any, name: str, other: str = "y") -> None:
     """Refuse a table and a y, as the user passed them, whose rows do not pair up."""
     rows, values = _count_rows(table), _count_rows(y)
@@ -161,7 +156,7 @@ def require_aligned(table: Any, y: Any, name: str, other: str = "y") -> None:
         )
 
 
-def require_at_most(count: int, limit: int, what: str) -> None:
+def require_at_most(count: int, limit: float, what: str) -> None:
     """Refuse a size past a documented limit."""
     if count > limit:
         raise ValueError(f"Too many {what}: {count:,}, and the limit is {limit:,}. Pass fewer.")
@@ -218,15 +213,14 @@ def _convert(values: Any, name: str) -> FloatArray:
         array = np.ma.asarray(values) if masked else np.asanyarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths. Pass a full table.") from error
-    if np.ma.is_masked(array):
-        place = _locate(np.argwhere(np.ma.getmaskarray(array))[0].tolist(), labels)
-        raise ValueError(f"{name} has a masked entry{place}. Drop or fill in such values first.")
+    if np.ma.is_masked(array) and array.dtype.kind in "biufO":
+        array = np.where(np.ma.getmaskarray(array), np.nan, array)
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind in "biuf":
         return np.asarray(array, dtype=np.float64)
     # numpy turns a whole list into text if one cell is, which would hide the cell at fault.
-    cells = np.asarray(values, dtype=object if array.dtype.kind in "US" else None)
+    cells = np.asarray(values, dtype=object) if array.dtype.kind in "US" else np.asarray(array)
     return _convert_cells(cells, name, labels)
 
 

@@ -243,6 +243,15 @@ def test_a_quartic_minimum_is_flat(loss, start):
     assert np.isnan([*fit.bse, fit.optimism]).all()
 
 
+@pytest.mark.parametrize("centre", [0, 3, -1e6])
+@pytest.mark.parametrize("d", [1, 2])
+def test_a_quartic_is_flat_wherever_it_lies_and_from_any_start(centre, d):
+    for start in np.random.default_rng(0).normal(size=(4, d)):
+        with pytest.warns(momlib.FlatMinimumWarning):
+            fit = erm(lambda b, X, y: np.sum((b - centre) ** 4) + 0 * y, None, SAMPLE, start=start)
+        assert_allclose(fit.params, centre, atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("slope", "flat"),
     [(lambda a, b: a * b, "s 1, 2"), (lambda a, b: a + b, "s 1, 2"), (lambda a, b: a, " 2")],

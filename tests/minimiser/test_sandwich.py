@@ -127,6 +127,18 @@ def test_clustered_hc2_equals_its_definition(seed, n_clusters, weighted):
     assert_allclose(fit.to_frame().df, df, rtol=1e-7)
 
 
+@given(st.integers(0, 999))
+def test_weighted_rows_have_the_degrees_of_freedom_of_their_own_hc2(seed):
+    rng = np.random.default_rng(seed)
+    X, weights = sm.add_constant(rng.exponential(size=(40, 2))), rng.lognormal(size=40)
+    estimator = np.linalg.pinv(X.T * weights @ X) @ X.T * weights
+    residual_maker = np.eye(40) - X @ estimator
+    levers = estimator / np.sqrt(residual_maker.diagonal())
+    omegas = [np.outer(lever, lever) * (residual_maker @ residual_maker.T) for lever in levers]
+    ours = erm("squared", X, rng.standard_normal(40), weights=weights).to_frame().df
+    assert_allclose(ours, [np.trace(m) ** 2 / np.sum(m**2) for m in omegas], rtol=1e-7)
+
+
 def test_intervals_keep_their_length_where_only_the_largest_rows_are_paired():
     rng = np.random.default_rng(0)
     X, y = sm.add_constant(rng.standard_t(4, (600, 110))), rng.standard_normal(600)

@@ -320,7 +320,7 @@ TABLE, Y = pd.DataFrame({"a": np.arange(30.0), "age": 1.0}), pd.Series(np.arange
         (TABLE, Y[1:], "30 rows but y has 29"),
         (TABLE, Y[::-1], "different pandas indexes"),
         (TABLE[:5], Y[:5], "at least 15 rows"),
-        (np.broadcast_to(0, (30, 100_001)), Y, "Too many candidates"),
+        (np.broadcast_to(0, (30, 100_001)), Y, "Too many columns in predictions"),
         (np.broadcast_to(0, (10**6, 10**5)), np.broadcast_to(0, 10**6), "Too many cells"),
     ],
 )

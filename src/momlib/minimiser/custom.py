@@ -31,21 +31,29 @@ def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
     nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
     for point in map(risk.box.clip, [*nearby, 0 * start]):
         if (local.flat.size or not local.converged) and risk(point) < math.inf:
-            end = _descend(risk, point)
-            params, local = end if risk.lower(end[0], params) else (params, local)
+            end, there = _descend(risk, point)
+            settles = there.converged and not local.converged and not risk.lower(params, end)
+            if settles or risk.lower(end, params):
+                params, local = end, there
     if not local.smooth:
-        params = _search(risk, params, natural_units(risk, params), _evolution)
+        units = natural_units(risk, params)
+        params = _settle_bounds(risk, _search(risk, params, units, _evolution), units)
     return diagnose(risk, start, params, local, labels)
 
 
-def _descend(risk: Risk, params: FloatArray) -> tuple[FloatArray, Expansion]:
-    units = None
+def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion]:
+    params, units = start, None
     for _ in range(_ROUNDS):
         before = risk(params)
         for method in _gauss_newton, _quasi_newton:
             units = natural_units(risk, params, units)  # they change as the parameters move
             params = _search(risk, params, units, method)
-        params, local = _polish(risk, params, natural_units(risk, params, units))
+        # A loss such as θ⁴ looks the same at every scale, so no search would ever reach its 0.
+        params = min(np.where(np.abs(params) < 1e-16 * np.abs(start), 0, params), params, key=risk)
+        units = natural_units(risk, params, units)
+        params, local = _polish(risk, _settle_bounds(risk, params, units), units)
+        if risk.lower(_settle_bounds(risk, params, units), params):
+            local = local._replace(converged=False)
         if local.converged or not risk(params) < before - 1e-9 * risk.size(params):
             break
     return params, local
@@ -64,10 +72,13 @@ def _search(risk: Risk, origin: FloatArray, units: FloatArray, method: Method) -
         return risk.losses(box.clip(origin + axes @ u)) / size
 
     u = method(losses, np.zeros(loose.sum()), Bounds(*room)) if loose.any() else axes[0]
-    params = min(origin, box.clip(origin + axes @ u), key=risk)
-    # A parameter that is all but on its bound goes there, unless it gains by moving inward.
+    return min(origin, box.clip(origin + axes @ u), key=risk)
+
+
+def _settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatArray:
+    """Put on its bound a parameter that is all but there, unless it gains by moving inward."""
     for j, axis in enumerate(np.diag(units)):
-        for bound, inward in (box.low[j], axis), (box.high[j], -axis):
+        for bound, inward in (risk.box.low[j], axis), (risk.box.high[j], -axis):
             if abs(params[j] - bound) < 1e-3 * units[j]:
                 edge = np.where(axis, bound, params)
                 best = min([params, *(edge + inward / 4**k for k in range(10))], key=risk)

@@ -23,19 +23,18 @@ def diagnose(
     for direction in suspects:
         _refuse_runaway(risk, params, direction, units, labels)
 
-    free, none = risk.box.interior(params), np.zeros(d, bool)
+    free = risk.box.interior(params)
     if not local.converged:
         scores, hessian = np.full((n, d), np.nan), np.full((d, d), np.nan)
         nothing = hessian[:, :0], scores[:, :0], None
-        return Minimum(params, risk(params), scores, hessian, False, *nothing, ~free, none, none)
+        return Minimum(params, risk(params), scores, hessian, False, *nothing, ~free)
     scores, (values, vectors) = scores_along(risk, params, local.basis), spectrum(local.hessian)
     whitening = vectors / np.sqrt(n * values)
     bread, Z = local.basis @ whitening, scores @ whitening
     flat, coordinates = _involved(local.flat, units), _coordinates(local, units)
     # In an exact fit the scores are rounding error, whose pattern would be taken for leverage.
-    Z *= np.linalg.norm(Z) >= ROUNDING * np.linalg.norm(
-        np.linalg.solve(whitening, coordinates @ params)
-    )
+    signal = np.linalg.solve(whitening, coordinates @ params)
+    Z *= np.linalg.norm(Z) >= ROUNDING * np.linalg.norm(signal)
     scores = np.where(free & ~flat, scores @ coordinates, np.nan)
     hessian = np.where(free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan)
     kinked = _kinked(risk, params, bread, Z) & ~flat

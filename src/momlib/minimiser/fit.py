@@ -21,7 +21,7 @@ from momlib.inputs import (
 from momlib.minimiser.box import as_box
 from momlib.minimiser.custom import minimise_custom
 from momlib.minimiser.losses import BUILT_IN, Loss, LossFunction
-from momlib.minimiser.newton import minimise_built_in
+from momlib.minimiser.newton import Regression, minimise_built_in
 from momlib.minimiser.result import ERMResult
 from momlib.minimiser.risk import Risk
 from momlib.minimiser.sandwich import Sandwich
@@ -121,10 +121,8 @@ def erm(
             design, outcome = _as_built_in_data(loss, X, y)
             kept, weights, groups = as_weights_and_groups(weights, groups, X, y)
             box = as_box(bounds, design.shape[1], labels)
-            ones = np.ones(len(outcome)) if weights is None else weights
-            minimum = minimise_built_in(
-                BUILT_IN[loss], design[kept], outcome[kept], ones, box, labels
-            )
+            rows = design[kept], outcome[kept], 1.0 if weights is None else weights
+            minimum = minimise_built_in(Regression(BUILT_IN[loss], *rows, box, labels))
         else:
             loss = loss if isinstance(loss, Loss) else Loss(loss)
             name = getattr(loss.value, "__name__", "<lambda>").replace("<lambda>", "custom")
@@ -139,7 +137,7 @@ def erm(
         own = hasattr(X, "iloc") and labels is not None and labels == column_labels(X)
         axes = [X.index if hasattr(X, "iloc") else None, X.columns if own else labels]
         result = ERMResult(minimum, sandwich, name, axes, kept)
-    if math.isinf(minimum.risk) or np.isinf(result._covariance).any():
+    if math.isinf(minimum.risk) or np.isinf(sandwich.covariance).any():
         raise ValueError("The risk or the covariance overflows. Rescale y, or the columns of X.")
     for doubt in minimum.doubts(sandwich, labels):
         warnings.warn(doubt, stacklevel=2)
@@ -162,11 +160,8 @@ def _as_cov_type(cov_type: Any, built_in: bool) -> str:
 def _as_built_in_data(name: str, X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
     if name not in BUILT_IN:
         raise ValueError(f"loss must be one of {list(BUILT_IN)}, or your own, not {name!r}.")
-    # Reading an oversized array would be slow, so its shape is asked for first.
-    require_at_most(math.prod(getattr(X, "shape", ())[1:]), MAX_COLUMNS, "columns in X")
-    design, outcome = as_regression(X, y)
+    design, outcome = as_regression(X, y, MAX_COLUMNS)
     n, d = design.shape
-    require_at_most(d, MAX_COLUMNS, "columns in X")
     if n < d:
         raise ValueError(
             f"X has more columns ({d}) than rows ({n}), so they are all collinear and the "

@@ -55,7 +55,9 @@ class Leverage:
         self.Z, self.WZ, self.Y = table[:, :d], table[:, -d:], partner(table)
         self.residuals, self.groups = residuals, groups
         self.left = 1 - np.einsum("ij,ij->i", self.Z, self.Y)
-        self.inflation = (self.left > VANISHED) / np.maximum(self.left, VANISHED)
+        # With weights, HC2 takes the noise to be as they say, and its clustered form does not.
+        left = 1 - np.einsum("ij,ij->i", self.Z, self.WZ) if groups is None else self.left
+        self.inflation = (left > VANISHED) / np.maximum(left, VANISHED)
 
     def satterthwaite(self, combinations: FloatArray) -> FloatArray:
         """Return Bell and McCaffrey's degrees of freedom for each combination's HC2 variance.

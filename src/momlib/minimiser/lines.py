@@ -72,7 +72,7 @@ def section(risk: Risk, params: FloatArray, direction: FloatArray, size: float) 
             continue
         full, half = second_differences(trial), second_differences(trial / 2)
         now = np.abs(full).mean()
-        if now <= ROUNDING * np.abs(centre).mean() or now <= 1e-30 * size:
+        if now <= ROUNDING * size:
             break
         error = np.abs(full - 4 * half).mean() / now  # a parabola has none
         # The end of the domain counts as the sharpest of kinks.

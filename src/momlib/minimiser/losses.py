@@ -88,9 +88,8 @@ def _poisson_derivatives(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, Fl
 
 
 def _poisson_guess(y: FloatArray) -> FloatArray:
-    """Add the usual half to the counts, unless that is out of scale with them."""
-    mean = y.sum() / len(y) or 1
-    return np.log(y + min(max(0.5, mean / 100), mean / 2))
+    """Add a part of the mean to each count, so that no logarithm is that of 0."""
+    return np.log(y + (y.mean() or 1) / 4)
 
 
 BUILT_IN = {

@@ -1,16 +1,19 @@
 """What a solver reports about the minimum that it found, and the doubts that it leaves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from momlib import exceptions
 from momlib.arrays import BoolArray, FloatArray
 from momlib.inputs import Labels, name_marked
 from momlib.minimiser.sandwich import Sandwich
 
+_NONE = np.zeros(1, bool)  # it broadcasts to any number of parameters
 
-@dataclass(frozen=True)
-class Minimum:
+
+class Minimum(NamedTuple):
     """A solver's report. `bread`, `Z` and `residuals` are those of a `Sandwich`."""
 
     params: FloatArray
@@ -22,8 +25,8 @@ class Minimum:
     Z: FloatArray
     residuals: FloatArray | None
     on_bound: BoolArray
-    flat: BoolArray
-    kinked: BoolArray
+    flat: BoolArray = _NONE
+    kinked: BoolArray = _NONE
 
     def doubts(self, sandwich: Sandwich, labels: Labels) -> Iterator[Warning]:
         """Say for which parameters the sandwich does not hold, and why."""

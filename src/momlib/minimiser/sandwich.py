@@ -40,8 +40,7 @@ class Sandwich:
     def covariance(self) -> FloatArray:
         """k⁻¹jk⁻¹/n. HC2 first scales each residual up to the noise, and HC3 does so twice."""
         if power := {"HC2": 0.5, "HC3": 1}.get(self.cov_type):
-            # Only the clustered HC2 takes heavy rows to be as noisy as the others.
-            fit = self._weighted if power < 1 and self.groups is not None else self._plain
+            fit = self._weighted if self.cov_type == "HC2" else self._plain
             return _squares(self.bread, fit.WZ, fit.residuals * fit.inflation**power, fit.groups)
         (n, d), clusters = self.Z.shape, self.n_clusters
         stata = (

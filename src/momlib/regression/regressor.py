@@ -240,10 +240,8 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         )
 
     def _read(self, X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
-        features, outcome = inputs.as_regression(X, y)
-        if self.l1_radius is None:
-            inputs.require_at_most(features.shape[1], MAX_COLUMNS, "columns in X without l1_radius")
-        inputs.require_at_most(features.shape[1], MAX_COLUMNS_IN_BALL, "columns in X")
+        limit = MAX_COLUMNS if self.l1_radius is None else MAX_COLUMNS_IN_BALL
+        features, outcome = inputs.as_regression(X, y, limit)
         if np.asarray(y).ndim == 2:
             message = (
                 "A column-vector y was passed when a 1d array was expected. It is used as one."

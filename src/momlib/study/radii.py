@@ -23,7 +23,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from momlib.arrays import FloatArray, Seed
-from momlib.inputs import as_count, as_matrix, as_positive, require_at_most, require_finite
+from momlib.inputs import as_count, as_floats, as_matrix, as_positive, require_at_most
 from momlib.study.noise import Noise, gaussian, require_variance
 from momlib.study.packings import greedy_packing
 
@@ -229,8 +229,7 @@ class LinearClass:
             # X is drawn some columns at a time, so that memory does not grow like N·d.
             for part in np.array_split(total, min(self.d, 1 + n_rows * self.d // 2**20)):
                 part[:] = weights @ features(generator, (n_rows, len(part)))
-        require_finite(sums, "A draw of design or noise")
-        supremum = self._unit_supremum(sums)
+        supremum = self._unit_supremum(as_floats(sums, "A draw of design or noise"))
         return lambda radius: float(supremum(radius).mean())
 
     def _unit_supremum(self, vectors: FloatArray) -> Callable[[float], FloatArray]:

@@ -87,11 +87,9 @@ def play_tournament(
     >>> result.winner
     2
     """
-    if len(shape := getattr(predictions, "shape", ())) == 2:
-        _require_size(*shape)  # before a conversion can exhaust the memory
-    table, outcome = inputs.as_matrix(predictions, "predictions"), inputs.as_vector(y, "y")
-    _require_size(*table.shape)
-    inputs.require_aligned(predictions, y, "predictions")
+    cells = math.prod(getattr(predictions, "shape", ()))
+    inputs.require_at_most(cells, MAX_CELLS, "cells in predictions")
+    table, outcome = inputs.as_regression(predictions, y, MAX_CANDIDATES, "predictions")
     r = None if r is None else inputs.as_positive(r, "r")
     delta = inputs.as_positive(delta, "delta", below=1)
     beta = inputs.as_positive(beta, "beta")
@@ -155,11 +153,6 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     pair = Part(np.array([first, second]), first, len(first) // block_size)  # Φ never reads y
     return float(rounds.distance(pair, np.array([0]), np.array([1]))[0])
-
-
-def _require_size(n_rows: int, n_candidates: int) -> None:
-    inputs.require_at_most(n_candidates, MAX_CANDIDATES, "candidates (columns of predictions)")
-    inputs.require_at_most(n_rows * n_candidates, MAX_CELLS, "cells in predictions")
 
 
 def _count_blocks(y: FloatArray, delta: float, n_blocks: int | None) -> int:
