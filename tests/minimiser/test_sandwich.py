@@ -202,6 +202,14 @@ def test_with_every_parameter_on_a_bound_there_is_no_error(cov_type):
     assert np.isnan(fit.conf_int()).all(axis=None)
 
 
+@pytest.mark.parametrize("cov_type", ["HC1", "HC2", "HC3"])
+def test_a_fit_through_every_row_has_no_error(cov_type):
+    rng = np.random.default_rng(0)
+    with pytest.warns(momlib.LeverageWarning):
+        fit = erm("squared", rng.normal(size=(5, 5)), rng.normal(size=5), cov_type=cov_type)
+    assert np.isnan(fit.conf_int()).all()
+
+
 def test_a_far_row_that_is_classified_wrongly_does_not_drown_its_cluster(draw):
     X, y = draw("logistic", 20_000)
     X[0, 1], y[0] = -1000, 1

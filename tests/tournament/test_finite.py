@@ -1,5 +1,7 @@
 """`play_tournament` with its defaults, on candidates and data as users hold them."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -355,6 +357,16 @@ def test_a_bad_setting_is_refused_by_name(setting):
 def test_memory_is_linear_in_the_candidates(r):
     predictions, y = close_race(0, rows=3000, size=2000)
     peak = peak_bytes(lambda: play_tournament(predictions, y, r=r))
+    assert peak < 2.5 * predictions.nbytes
+
+
+def test_the_copy_of_the_predictions_is_freed_without_the_garbage_collector():
+    predictions, y = close_race(0, rows=3000, size=500)
+    gc.disable()
+    try:
+        peak = peak_bytes(lambda: [play_tournament(predictions, y, r=0.5) for _ in range(5)])
+    finally:
+        gc.enable()
     assert peak < 2.5 * predictions.nbytes
 
 

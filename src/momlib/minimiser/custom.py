@@ -62,16 +62,15 @@ def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion]:
 def _search(risk: Risk, origin: FloatArray, units: FloatArray, method: Method) -> FloatArray:
     """Pose the problem as scipy likes it: it starts at u = 0, and u and the losses are about 1."""
     box, size = risk.box, risk.size(origin)
-    loose = box.high - box.low > 1e-9 * units
-    axes, room = (
-        np.diag(units)[:, loose],
-        ((np.array([box.low, box.high]) - origin) / units)[:, loose],
-    )
+    if not (loose := box.high - box.low > 1e-9 * units).any():
+        return origin
+    axes = np.diag(units)[:, loose]
+    room = Bounds(((box.low - origin) / units)[loose], ((box.high - origin) / units)[loose])
 
     def losses(u: FloatArray) -> FloatArray:
         return risk.losses(box.clip(origin + axes @ u)) / size
 
-    u = method(losses, np.zeros(loose.sum()), Bounds(*room)) if loose.any() else axes[0]
+    u = method(losses, np.zeros(loose.sum()), room)
     return min(origin, box.clip(origin + axes @ u), key=risk)
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from momlib.arrays import BoolArray, FloatArray
+from momlib.arrays import ROUNDING, BoolArray, FloatArray
 from momlib.inputs import Labels, name_marked
 from momlib.minimiser.expansion import Expansion, scores_along, spectrum
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
-from momlib.minimiser.risk import ROUNDING, Risk
+from momlib.minimiser.risk import Risk
 
 _SHORTFALL = 0.75  # the part of the parabola's rise that the risk must reach
 

@@ -34,13 +34,12 @@ class Leverage:
         d, table = Z.shape[1], Z
         if weights is not None:
             roots = np.sqrt(weights)
-            table, residuals = (
-                np.hstack([Z / roots[:, None], Z * roots[:, None]]),
-                residuals / roots,
-            )
+            table = np.hstack([Z / roots[:, None], Z * roots[:, None]])  # plain rows, and W·those
+            residuals = residuals / roots
             square = table[:, d:].T @ table[:, d:]
 
         def partner(rows: FloatArray) -> FloatArray:
+            """Return Y for rows of the table."""
             return rows if weights is None else 2 * rows[..., d:] - rows[..., :d] @ square
 
         if groups is not None:
@@ -48,9 +47,8 @@ class Leverage:
             for stack, clusters in _shortened(table, residuals, groups):
                 overlap = stack[..., :d] @ partner(stack[..., :-1]).mT
                 turned = np.linalg.eigh(overlap + overlap.mT)[1].mT @ stack
-                parts.append(
-                    (turned[..., :-1].reshape(len(clusters), -1), turned[..., -1].ravel(), clusters)
-                )
+                rows = turned.reshape(len(clusters), -1)
+                parts.append((rows[:, :-1], rows[:, -1], clusters))
             table, residuals, groups = map(np.concatenate, zip(*parts, strict=True))
         self.Z, self.WZ, self.Y = table[:, :d], table[:, -d:], partner(table)
         self.residuals, self.groups = residuals, groups
@@ -74,12 +72,24 @@ class Leverage:
             diagonal = np.bincount(groups, levers**2 * self.left)
             # Among very many clusters, only the largest are correlated enough to matter.
             largest = np.argpartition(-diagonal, n_paired - 1)[:n_paired]
-            sums = membership(groups, levers)[largest]
-            S, T = sums @ self.Z, sums @ self.Y  # off its diagonal, Ω is −(STᵀ + TSᵀ)/2
-            product = np.linalg.multi_dot([S, T.T, T]) + np.linalg.multi_dot([T, S.T, T])
-            squares = diagonal @ diagonal + np.vdot(product, S) / 2 - np.sum(np.vecdot(S, T) ** 2)
+            if self.groups is None:
+                S, T = (A[largest] * levers[largest, None] for A in (self.Z, self.Y))
+            else:
+                S, T = ((membership(groups, levers) @ A)[largest] for A in (self.Z, self.Y))
+            squares = diagonal @ diagonal + _squares_off_diagonal(S, T)
             df.append(diagonal.sum() ** 2 / squares)
         return np.array(df)
+
+
+def _squares_off_diagonal(S: FloatArray, T: FloatArray) -> float:
+    """Sum the squares of Ω off its diagonal, where it is −(STᵀ + TSᵀ)/2, in the cheaper order."""
+    if len(S) < 3 * S.shape[1]:
+        products = S @ T.T
+        everywhere = np.sum((products + products.T) ** 2) / 4
+    else:
+        products = S.T @ T
+        everywhere = (np.vdot(S.T @ S, T.T @ T) + np.vdot(products, products.T)) / 2
+    return float(everywhere - np.sum(np.vecdot(S, T) ** 2))
 
 
 def _shortened(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from momlib.arrays import FloatArray
-from momlib.minimiser.risk import ROUNDING, Risk
+from momlib.arrays import ROUNDING, FloatArray
+from momlib.minimiser.risk import Risk
 
 _EXACT = 1e-5  # a misfit at which fourth-order differences keep about ten digits
 _PASSABLE = 1e-3  # the most that is put down to noise in the loss

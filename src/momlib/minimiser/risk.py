@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from momlib.arrays import BoolArray, FloatArray
+from momlib.arrays import ROUNDING, BoolArray, FloatArray
 from momlib.minimiser.box import Box
 from momlib.minimiser.losses import Loss, LossFunction
-
-ROUNDING = 1e-14  # of the size of the losses
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ class Risk:
         """
         nearby = [self(self.box.clip(params * (1 + k * 1e-13))) for k in range(-3, 4)]
         finite = [risk for risk in nearby if risk < math.inf] or [0]
-        return 100 * ROUNDING * self.size(params) + 4 * (max(finite) - min(finite))
+        return 10 * ROUNDING * self.size(params) + 4 * (max(finite) - min(finite))
 
     def lower(self, params: FloatArray, other: FloatArray) -> bool:
         """Say whether the risk at `params` is below that at `other` by more than rounding."""

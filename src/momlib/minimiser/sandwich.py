@@ -43,10 +43,10 @@ class Sandwich:
             fit = self._weighted if self.cov_type == "HC2" else self._plain
             return _squares(self.bread, fit.WZ, fit.residuals * fit.inflation**power, fit.groups)
         (n, d), clusters = self.Z.shape, self.n_clusters
-        stata = (
-            np.divide(clusters * (n - 1), (clusters - 1) * (n - d)) if self.cov_type == "HC1" else 1
-        )
-        return stata * _squares(self.bread, self.Z, self.residuals, self.groups)
+        covariance = _squares(self.bread, self.Z, self.residuals, self.groups)
+        if self.cov_type == "HC1":  # without clusters, this is n/(n − d)
+            covariance *= clusters * (n - 1) / ((clusters - 1) * (n - d) or np.nan)
+        return covariance
 
     @cached_property
     def df(self) -> FloatArray:
@@ -55,9 +55,8 @@ class Sandwich:
             with np.errstate(divide="ignore", invalid="ignore"):
                 return self._weighted.satterthwaite(self.bread)
         spent = self.Z.shape[1] if self.groups is None else 1
-        return np.full(
-            len(self.bread), np.inf if self.cov_type == "HC0" else self.n_clusters - spent
-        )
+        df = np.inf if self.cov_type == "HC0" else self.n_clusters - spent
+        return np.full(len(self.bread), df)
 
     @cached_property
     def optimism(self) -> float:
@@ -71,9 +70,8 @@ class Sandwich:
         if self.residuals is None:
             # Such a direction has no gradient on any cluster, if they are enough to span them all.
             groups = self.groups if self.n_clusters > self.Z.shape[1] else None
-            values, vectors = np.linalg.eigh(
-                _squares(np.eye(self.Z.shape[1]), self.Z, None, groups)
-            )
+            meat = _squares(np.eye(self.Z.shape[1]), self.Z, None, groups)
+            values, vectors = np.linalg.eigh(meat)
             unseen = vectors.T[values < 1e-11 * values.max(initial=0)]
         elif _sums(np.einsum("ij,ij->i", self.Z, self.Z), self.groups).max() < 1 - VANISHED:
             unseen = self.Z[:0]

@@ -5,7 +5,6 @@ It finds the weighted least-squares fit among its functions, which is all that t
 """
 
 import math
-import sys
 from typing import TypeAlias
 
 import numpy as np
@@ -84,7 +83,7 @@ class Ball:
 
         Few slopes are not 0. So solve for those and the most promising others, and repeat.
         """
-        lowest = math.inf
+        previous, solved = math.inf, False
         while True:
             residuals = self.y - self.X @ t
             slopes = t[self.intercept :]
@@ -93,13 +92,13 @@ class Ball:
             promise = np.abs(gains) - self.prices * max(float(gains @ slopes), 0) / self.radius
             loss = float(weights @ residuals**2)
             (new,) = np.nonzero((slopes == 0) & (promise > 1e-10 * math.sqrt(loss)))
-            if lowest < math.inf and not (len(new) and loss < lowest):
+            if solved and not (len(new) and loss < previous):
                 return t
             new = new[np.argsort(-promise[new])[: 20 + np.count_nonzero(slopes) // 2]]
             signs = np.sign(slopes)
             signs[new] = np.sign(gains[new])
             # The first t may be the fit for other weights, with no loss to improve on.
-            lowest = loss if lowest < math.inf else sys.float_info.max
+            previous, solved = loss if solved else math.inf, True
             t = self._fit_with_signs(weights, signs)
 
     def _fit_with_signs(self, weights: FloatArray, signs: FloatArray) -> FloatArray:

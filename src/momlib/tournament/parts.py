@@ -53,11 +53,8 @@ def deal_rows(
     sizes = np.abs(y[np.abs(y) > 1e-300])
     unit = 2.0 ** (math.frexp(lower_median(sizes))[1] - 1) if len(sizes) else 1.0
     rows = deal(len(y), len(y), rng)  # with a block for each row, a deal is an order
-    dealt, outcome, step = (
-        np.empty(predictions.shape[::-1]),
-        y[rows],
-        1 + CELLS // predictions.shape[1],
-    )
+    dealt, outcome = np.empty(predictions.shape[::-1]), y[rows]
+    step = 1 + CELLS // len(dealt)
     for start in range(0, len(y), step):
         dealt[:, start : start + step] = predictions[rows[start : start + step]].T
     for values in dealt, outcome:

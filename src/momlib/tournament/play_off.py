@@ -22,12 +22,10 @@ class Pool:
         n_hands, n_deals = (1, 1) if rng is None else (_HANDS, DEALS)
         hands = Part(sample.predictions, sample.y, min(n_hands * sample.n_blocks, len(sample.y)))
         held = membership(regroup(hands.n_blocks, sample.n_blocks, n_deals, rng), hands.sizes)
-        shares = held / held.sum(axis=1)[:, None]  # of each block's rows, in each hand
+        shares = (held / held.sum(axis=1)[:, None]).tocsr()  # of each block's rows, in each hand
         self.losses, self.losses_to_beat = shares @ hands.losses, shares @ hands.losses_to_beat
-        self.mean_losses, self.n_blocks = (
-            hands.sizes @ hands.losses / len(sample.y),
-            sample.n_blocks,
-        )
+        self.mean_losses = hands.sizes @ hands.losses / len(sample.y)
+        self.n_blocks = sample.n_blocks  # in one deal
 
     def leads(self, f: int, rivals: IntArray) -> FloatArray:
         """Return each rival's loss less that of f on each block, or NaN where the two are tied."""

@@ -133,9 +133,8 @@ class TournamentResult:
         size = len(self.mean_loss)
         shown = np.lexsort((self.median_rmse, self._steps_from_victory()))[:_ROWS_SHOWN]
         frame = self.to_frame()[["mean_loss", "median_rmse", "eliminated_in", "eliminated_by"]]
-        cells = (
-            frame.iloc[shown].fillna("").map(lambda x: f"{x:.4g}" if isinstance(x, float) else x)
-        )
+        top = frame.iloc[shown].fillna("")
+        cells = top.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
         facts = [
             f"Accuracy r: {self.r:.3g}. Blocks in each part: {self.n_blocks:,}. "
             f"Qualifiers: {len(self.qualifiers):,}. Winners: {len(self.winners):,}."

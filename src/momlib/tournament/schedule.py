@@ -5,6 +5,7 @@ first defeat. And on each block, two candidates are no farther apart than the su
 from a common centre. If an opponent cannot win even at that distance, the rows need not be read.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -39,23 +40,25 @@ def find_victors(
             due = step + np.flatnonzero(victors[f[step:]] == NOBODY)
             h, f = h[due], f[due]
 
-    def meet(group: IntArray, f: IntArray) -> None:
-        # Whoever is safe from the best of a group on every block is safe from all of it.
-        reach = offsets[:, f] + offsets[:, group].max(axis=1, keepdims=True)
-        f = f[may_knock_out(losses[:, group].min(axis=1, keepdims=True), f, reach)]
-        if len(group) > 1 and len(group) * len(f) * len(offsets) > CELLS:
-            for half in np.array_split(group, 2):
-                meet(half, f[victors[f] == NOBODY])
-        else:
-            reach = offsets[:, None, f] + offsets[:, group, None]
-            theirs, ours = may_knock_out(losses[:, group, None], f[None], reach).nonzero()
-            play(group[theirs], f[ours])
-
     # The strongest plays first and thins the field, whose mean is then a good centre.
     order = players[np.lexsort((losses[:, players].sum(axis=0), lower_median(losses[:, players])))]
     play(np.full(len(order), order[0]), order)
     left = order[victors[order] == NOBODY]
     centre = np.bincount(left, minlength=len(victors)) @ part.predictions / len(left)
     offsets = SLACK * part.tabulate(lambda f: np.abs(f - centre) ** norm) ** (1 / norm)
-    meet(order, left)
+
+    # A thin spread of the field plays next, and then everyone.
+    fixtures = [(order, left), (left[:: math.isqrt(len(left))], left)]
+    while fixtures:
+        group, f = fixtures.pop()
+        f = f[victors[f] == NOBODY]
+        # Whoever is safe from the best of a group on every block is safe from all of it.
+        reach = offsets[:, f] + offsets[:, group].max(axis=1, keepdims=True)
+        f = f[may_knock_out(losses[:, group].min(axis=1, keepdims=True), f, reach)]
+        if len(group) > 1 and len(group) * len(f) * len(offsets) > CELLS:
+            fixtures += [(half, f) for half in np.array_split(group, 2)[::-1]]
+        else:
+            reach = offsets[:, None, f] + offsets[:, group, None]
+            theirs, ours = may_knock_out(losses[:, group, None], f[None], reach).nonzero()
+            play(group[theirs], f[ours])
     return victors[players]
