@@ -76,6 +76,7 @@ def test_a_close_race_is_named():
 def test_rounding_noise_between_exact_fits_is_no_loss():
     result = play_tournament(np.column_stack([Y / 7 * 7 * (1 + 1e-15), Y]), Y)
     assert result.mean_loss.tolist() == [0, 0]
+    assert result.median_rmse.tolist() == [0, 0]
     assert "mean loss is" not in repr(result)
 
 
@@ -91,6 +92,10 @@ def test_many_candidates_print_briefly():
     assert "9,990 more" in repr(result)
     assert len(result._repr_html_()) < 5000
     assert (result.winner_label, len(result.to_frame())) == (0, 10_000)
+
+
+def test_a_name_that_is_a_number_is_not_rounded():
+    assert repr(play([0.123456, 1.0, 2.0, 3.0])).splitlines()[-2].endswith(" 0.123456")
 
 
 def test_names_stay_text():

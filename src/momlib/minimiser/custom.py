@@ -1,7 +1,7 @@
 """Minimise a user's loss: scipy's searches come close, and Newton's steps finish."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.optimize import Bounds, differential_evolution, least_squares, minimi
 from momlib.arrays import FloatArray
 from momlib.inputs import Labels
 from momlib.minimiser.diagnosis import diagnose
-from momlib.minimiser.expansion import Expansion, expand
+from momlib.minimiser.expansion import Expansion, expand, scores_along
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import Risk
@@ -27,18 +27,22 @@ def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
     risk.require_defined(start)
     params, local = _descend(risk, start)
     # An irregular end may be the fault of the start: a product of zeros, or a plateau.
-    rng, units = np.random.default_rng(0), np.maximum(natural_units(risk, start), np.abs(start))
-    nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
-    for point in map(risk.box.clip, [*nearby, 0 * start]):
-        if (local.flat.size or not local.converged) and risk(point) < math.inf:
-            end, there = _descend(risk, point)
-            settles = there.converged and not local.converged and not risk.lower(params, end)
-            if settles or risk.lower(end, params):
-                params, local = end, there
+    others = _other_starts(risk, start)
+    while (local.flat.size or not local.converged) and (point := next(others, None)) is not None:
+        end, there = _descend(risk, point)
+        settles = there.converged and not local.converged and not risk.lower(params, end)
+        if settles or risk.lower(end, params):
+            params, local = end, there
     if not local.smooth:
         units = natural_units(risk, params)
         params = _settle_bounds(risk, _search(risk, params, units, _evolution), units)
     return diagnose(risk, start, params, local, labels)
+
+
+def _other_starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:
+    rng, units = np.random.default_rng(0), np.maximum(natural_units(risk, start), np.abs(start))
+    nearby = [start + scale * units * rng.standard_normal(len(start)) for scale in _NUDGES]
+    yield from (p for p in map(risk.box.clip, [*nearby, 0 * start]) if risk(p) < math.inf)
 
 
 def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion]:
@@ -135,7 +139,8 @@ def _polish(risk: Risk, params: FloatArray, units: FloatArray) -> tuple[FloatArr
         params = next((t for t in trials if risk(t) < level), params)
         # Steps shrink quadratically, so small ones that do not are rounding error.
         if convex and (length < _TOLERANCE or previous / 2 < length < 1e-2):
-            return params, local._replace(converged=True)
+            scores = scores_along(risk, params, local.basis)
+            return params, local._replace(scores=scores, converged=bool(np.isfinite(scores).all()))
         if (risk.box.interior(params) != free).any():
             break
         directions, previous = axes if local.flat.size else local.basis, length

@@ -4,7 +4,7 @@ import numpy as np
 
 from momlib.arrays import ROUNDING, BoolArray, FloatArray
 from momlib.inputs import Labels, name_marked
-from momlib.minimiser.expansion import Expansion, scores_along, spectrum
+from momlib.minimiser.expansion import Expansion, spectrum
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import Risk
@@ -28,14 +28,14 @@ def diagnose(
         scores, hessian = np.full((n, d), np.nan), np.full((d, d), np.nan)
         nothing = hessian[:, :0], scores[:, :0], None
         return Minimum(params, risk(params), scores, hessian, False, *nothing, ~free)
-    scores, (values, vectors) = scores_along(risk, params, local.basis), spectrum(local.hessian)
+    values, vectors = spectrum(local.hessian)
     whitening = vectors / np.sqrt(n * values)
-    bread, Z = local.basis @ whitening, scores @ whitening
+    bread, Z = local.basis @ whitening, local.scores @ whitening
     flat, coordinates = _involved(local.flat, units), _coordinates(local, units)
     # In an exact fit the scores are rounding error, whose pattern would be taken for leverage.
     signal = np.linalg.solve(whitening, coordinates @ params)
     Z *= np.linalg.norm(Z) >= ROUNDING * np.linalg.norm(signal)
-    scores = np.where(free & ~flat, scores @ coordinates, np.nan)
+    scores = np.where(free & ~flat, local.scores @ coordinates, np.nan)
     hessian = np.where(free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan)
     kinked = _kinked(risk, params, bread, Z) & ~flat
     return Minimum(params, risk(params), scores, hessian, True, bread, Z, None, ~free, flat, kinked)

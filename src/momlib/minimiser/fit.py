@@ -1,6 +1,5 @@
 """`erm`: check the input, choose the solver, and wrap its report."""
 
-import math
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -137,8 +136,6 @@ def erm(
         own = hasattr(X, "iloc") and labels is not None and labels == column_labels(X)
         axes = [X.index if hasattr(X, "iloc") else None, X.columns if own else labels]
         result = ERMResult(minimum, sandwich, name, axes, kept)
-    if math.isinf(minimum.risk) or np.isinf(sandwich.covariance).any():
-        raise ValueError("The risk or the covariance overflows. Rescale y, or the columns of X.")
     for doubt in minimum.doubts(sandwich, labels):
         warnings.warn(doubt, stacklevel=2)
     return result

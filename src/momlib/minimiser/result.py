@@ -53,6 +53,8 @@ class ERMResult:
         # HC0 is the lecture's formula as it stands, so that its faults can be shown.
         withheld = self._irregular | minimum.on_bound | sandwich.alone & (self.cov_type != "HC0")
         self._covariance = np.where(withheld | withheld[:, None], np.nan, sandwich.covariance)
+        if np.isinf(self.risk) or np.isinf(self._covariance).any():
+            raise ValueError("The risk or the covariance overflows. Rescale y, or X's columns.")
         self._errors = np.sqrt(self._covariance.diagonal())
         self._ratios = minimum.params / self._errors
 

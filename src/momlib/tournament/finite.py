@@ -113,8 +113,8 @@ def play_tournament(
         standings = rounds.play(parts, r / unit, alpha, beta)
         entrants = standings.winners
         winner = play_off(pool, entrants) if len(entrants) else None
-    with np.errstate(over="ignore"):  # a fit that is exact but for rounding has no loss
-        mean_loss = np.where(pool.mean_losses > ROUNDING**2, pool.mean_losses, 0) * unit * unit
+    with np.errstate(over="ignore"):
+        mean_loss = _beyond_rounding(pool.mean_losses) * unit * unit
     return TournamentResult(
         winner=winner,
         winners=standings.winners,
@@ -125,7 +125,7 @@ def play_tournament(
         n_blocks=count,
         oracle_block_size=block_size,
         mean_loss=mean_loss,
-        median_rmse=np.sqrt(median_losses) * unit,
+        median_rmse=np.sqrt(_beyond_rounding(median_losses)) * unit,
         labels=inputs.column_labels(predictions),
         played=standings.played,
     )
@@ -153,6 +153,11 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     pair = Part(np.array([first, second]), first, len(first) // block_size)  # Φ never reads y
     return float(rounds.distance(pair, np.array([0]), np.array([1]))[0])
+
+
+def _beyond_rounding(losses: FloatArray) -> FloatArray:
+    """Give a loss of 0 to a fit that is exact but for rounding."""
+    return np.where(losses > ROUNDING**2, losses, 0.0)
 
 
 def _count_blocks(y: FloatArray, delta: float, n_blocks: int | None) -> int:

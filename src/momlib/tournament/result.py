@@ -132,9 +132,10 @@ class TournamentResult:
     def _table(self) -> Table:
         size = len(self.mean_loss)
         shown = np.lexsort((self.median_rmse, self._steps_from_victory()))[:_ROWS_SHOWN]
-        frame = self.to_frame()[["mean_loss", "median_rmse", "eliminated_in", "eliminated_by"]]
-        top = frame.iloc[shown].fillna("")
-        cells = top.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
+        top = self.to_frame().iloc[shown]
+        cells = top[["mean_loss", "median_rmse"]].map("{:.4g}".format)
+        cells["eliminated_in"] = top["eliminated_in"].to_numpy()
+        cells["eliminated_by"] = ["" if h is None else str(h) for h in top["eliminated_by"]]
         facts = [
             f"Accuracy r: {self.r:.3g}. Blocks in each part: {self.n_blocks:,}. "
             f"Qualifiers: {len(self.qualifiers):,}. Winners: {len(self.winners):,}."
