@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from momlib import erm
 from momlib.inputs import as_floats, as_matrix, as_regression, as_vector, as_weights_and_groups
 
 
@@ -102,7 +103,7 @@ def test_the_numbers_that_a_pipeline_gives_rows_are_no_labels():
 def test_clusters_are_numbered_whatever_their_labels():
     dates = pd.to_datetime(["2021", "2020", "2021"])
     for labels in ["b", 1, "b"], ["2", "02", "2"], [9.5, 1, 9.5], dates, pd.Categorical([3, 1, 3]):
-        assert as_weights_and_groups(None, labels, None, np.ones(3))[2].tolist() == [0, 1, 0]
+        assert as_weights_and_groups(None, labels, 3)[2].tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,7 @@ def test_clusters_are_numbered_whatever_their_labels():
         ([2, "2", 3], "'2' both as text and in another type"),
         (pd.Series(["02", 2.0, "a"]), "'02' both as text"),
         ([date(2020, 1, 1), "2020-01-01", "b"], "both as text"),
-        ([1, 2], "2 rows but y has 3"),
+        ([1, 2], "3 rows but groups has 2"),
         (np.ones((3, 2)), "one label for each row"),
         ([4, 4, 4], "one cluster"),
         ("school", "one label for each row"),
@@ -122,13 +123,13 @@ def test_clusters_are_numbered_whatever_their_labels():
 )
 def test_bad_clusters_are_refused(groups, cause):
     with pytest.raises(ValueError, match=cause):
-        as_weights_and_groups(None, groups, None, np.ones(3))
+        erm("squared", np.ones((3, 1)), [1, 2, 4], groups=groups)
 
 
 @pytest.mark.parametrize("weights", [[1, -1, 1], [0, 0, 0], [1, np.nan, 1], [1, 1]])
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weights"):
-        as_weights_and_groups(weights, None, None, np.ones(3))
+        erm("squared", np.ones((3, 1)), [1, 2, 4], weights=weights)
 
 
 @pytest.mark.parametrize(

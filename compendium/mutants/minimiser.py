@@ -1,11 +1,10 @@
 """Wrong implementations of `erm`."""
 
-from typing import Any
-
 import numpy as np
 
 from compendium.mutants.registry import breaks, patch
-from momlib.minimiser import leverage, newton, problem, sandwich
+from momlib import inputs
+from momlib.minimiser import custom, leverage, newton, posing, sandwich
 
 
 @breaks("E2", "E6", "E7", "L6")
@@ -20,18 +19,14 @@ def newton_stopped_early() -> None:
 
 @breaks("L1", "L2")
 def solver_stays_at_its_start() -> None:
-    real = problem.minimise_custom
-
-    def stay(risk: Any, start: Any, labels: Any) -> Any:
-        return real(risk, start, labels)._replace(params=start)
-
-    patch(problem, "minimise_custom", stay)
+    real = custom.Custom.minimise
+    patch(custom.Custom, "minimise", lambda problem: real(problem)._replace(params=problem.start))
 
 
 @breaks("E1", "L3")
 def bounds_ignored() -> None:
-    real = problem.as_box
-    patch(problem, "as_box", lambda bounds, d, labels: real(None, d, labels))
+    real = posing.as_box
+    patch(posing, "as_box", lambda bounds, d, labels: real(None, d, labels))
 
 
 @breaks("L5")
@@ -47,5 +42,5 @@ def gaussian_quantile_for_students() -> None:
 
 @breaks("L7")
 def clusters_ignored() -> None:
-    real = problem.as_weights_and_groups
-    patch(problem, "as_weights_and_groups", lambda weights, _, X, y: real(weights, None, X, y))
+    real = inputs.as_weights_and_groups
+    patch(inputs, "as_weights_and_groups", lambda weights, _, *rest: real(weights, None, *rest))

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
+from momlib.pairing import count_rows, refuse_reordered, require_aligned
 
 Labels: TypeAlias = Sequence[Hashable] | None
 
@@ -28,7 +29,7 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.ti
 def column_labels(values: Any) -> Labels:
     """Return the column names of a table, and None for anything else."""
     # The `columns` of a pyarrow table are its data.
-    labels = getattr(values, "column_names" if hasattr(values, "num_columns") else "columns", None)
+    labels = getattr(values, "column_names" if _is_arrow(values) else "columns", None)
     return None if labels is None else list(labels)
 
 
@@ -63,7 +64,7 @@ def as_matrix(values: Any, name: str, max_columns: float = math.inf) -> FloatArr
     if array.ndim != 2:
         raise ValueError(
             f"{name} must have rows and columns, but has shape {array.shape}. "
-            "Reshape your data: reshape(-1, 1) makes a single column."
+            "Reshape your data: reshape(-1, 1) makes a single column, and reshape(1, -1) a row."
         )
     if not array.shape[1]:
         raise ValueError(
@@ -88,39 +89,41 @@ def as_regression(
 ) -> tuple[FloatArray, FloatArray]:
     """Convert a table of features and its outcome, whose rows must pair up."""
     features, outcome = as_matrix(X, name, max_columns), as_vector(y, "y")
-    require_aligned(X, y, name)
+    require_aligned({name: X, "y": y})
+    refuse_reordered(X, y, features, outcome, name)
     return features, outcome
 
 
+def as_column(values: Any, n_rows: int, name: str) -> FloatArray:
+    """Convert one value for each row, or one number for them all."""
+    return as_vector(np.full(n_rows, values) if count_rows(values) is None else values, name)
+
+
 def as_weights_and_groups(
-    weights: Any, groups: Any, X: Any, y: Any, name: str = "weights"
+    weights: Any, groups: Any, n_rows: int, name: str = "weights"
 ) -> tuple[BoolArray | slice, FloatArray | None, IntArray | None]:
     """Return the rows whose weight is not 0, their weights with mean 1, and their clusters."""
-    for argument, values in (name, weights), ("groups", groups):
-        if hasattr(values, "iloc") and X is not None:  # y may be an array, which has no index
-            require_aligned(X, values, "X", argument)
     present: BoolArray | slice = slice(None)
     if weights is not None:
-        weights = np.full(count_rows(y), weights) if isinstance(weights, Real) else weights
-        array = as_vector(weights, name)
-        require_aligned(weights, y, name)
+        array = as_column(weights, n_rows, name)
         if array.min() < 0 or not array.any():
             raise ValueError(f"{name} must not be negative, and its weights must not all be zero.")
         weights = array / array.max()
         present = present if weights.all() else weights > 0
         weights = weights[present] / weights[present].mean()
-    return present, weights, None if groups is None else _as_groups(groups, y, present)
+    return present, weights, None if groups is None else _as_groups(groups, present)
 
 
-def _as_groups(groups: Any, y: Any, present: BoolArray | slice) -> IntArray:
+def _as_groups(groups: Any, present: BoolArray | slice) -> IntArray:
     """Number the clusters from 0, in the order of their first rows. Labels may be of any kind."""
     import pandas as pd  # only here, so that importing momlib stays quick
 
+    if isinstance(groups, list) and all(isinstance(label, tuple) for label in groups):
+        groups = pd.Series(groups)  # such as (school, year)
     # A list goes through objects, or numpy would turn a NaN among text into the label "nan".
     labels = np.asarray(groups, dtype=None if hasattr(groups, "shape") else object)
     if labels.ndim not in (1, 2) or labels.size != len(labels):
         raise ValueError(f"groups must be one label for each row, but has shape {labels.shape}.")
-    require_aligned(groups, y, "groups")
     codes, distinct = pd.factorize(labels.ravel())
     if distinct.dtype == object:
         _refuse_twin_labels(distinct.tolist())
@@ -159,23 +162,6 @@ def as_generator(seed: Any, name: str = "rng") -> np.random.Generator:
         ) from None
 
 
-def require_aligned(table: Any, y: Any, name: str, other: str = "y") -> None:
-    """Refuse a table and a y, as the user passed them, whose rows do not pair up."""
-    rows, values = count_rows(table), count_rows(y)
-    if rows != values:
-        raise ValueError(f"{name} has {rows} rows but {other} has {values}. Pass the same rows.")
-    if not (hasattr(table, "iloc") and hasattr(y, "iloc")) or table.index.equals(y.index):
-        return
-    # A pipeline numbers the rows of an array 0, 1, 2, …, and that is no label. But if y holds
-    # the same numbers in another order, one of the two has been sorted.
-    numbered = np.array_equal(table.index, np.arange(rows))
-    if not numbered or set(y.index) == set(range(rows)):
-        raise ValueError(
-            f"{name} and {other} have different pandas indexes, so their rows may not pair up. "
-            f"Align them, as in {other}.loc[{name}.index], or pair by position with to_numpy()."
-        )
-
-
 def require_at_most(count: int, limit: float, what: str) -> None:
     """Refuse a size past a documented limit."""
     if count > limit:
@@ -206,12 +192,6 @@ def as_count(value: Any, name: str) -> int:
     if value < 1:
         raise ValueError(f"{name} must be at least 1, not {value!r}.")
     return int(value)
-
-
-def count_rows(values: Any) -> int:
-    if hasattr(values, "shape"):
-        return values.shape[0]
-    return len(values if hasattr(values, "__len__") else np.asarray(values))
 
 
 def _locate(cell: Sequence[Any], labels: Labels) -> str:
@@ -257,11 +237,15 @@ def _convert(values: Any, name: str) -> FloatArray:
     return _convert_cells(cells, name, labels)
 
 
+def _is_arrow(values: Any) -> bool:
+    return hasattr(type(values), "num_columns")  # an instance may have a column of that name
+
+
 def _column_types(values: Any) -> list[Any]:
     """Return the type of each column that pandas, polars or arrow declares. numpy's are plain."""
     if isinstance(values, np.ndarray):
         return []
-    if hasattr(values, "num_columns"):
+    if _is_arrow(values):
         return list(values.schema.types)
     if hasattr(values, "columns"):
         return list(getattr(values, "dtypes", []))

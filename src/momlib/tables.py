@@ -57,6 +57,19 @@ class Table:
         return self.cells.map(_printable).set_axis(list(map(_printable, self.cells.index)))
 
 
+class Summarised:
+    """A result that prints as its summary."""
+
+    def summary(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
 def as_cells(frame: Any, alpha: float) -> Any:
     """Write a `to_frame` as text, with the ends of its intervals named by their levels."""
     ends = {"lower": f"[{alpha / 2:g}", "upper": f"{1 - alpha / 2:g}]"}

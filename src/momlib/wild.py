@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
+from momlib.blocks import lower_median
 from momlib.gaps import Gap, Grade, are_nines, gaps
 from momlib.inputs import Labels, name_of
 
@@ -84,6 +85,17 @@ def unexplained_gaps(
         elif are_nines(gap.values).all():
             unexplained.append(gap._replace(grade=Grade.SUSPECT))
     return unexplained
+
+
+@np.errstate(over="ignore")  # a wild value may be all but infinite
+def unpredicted_gaps(y: FloatArray, predictions: FloatArray) -> list[Gap]:
+    """Return the gaps of y, but for those that some column of predictions comes half way to."""
+
+    def predicted(far: BoolArray, kept: BoolArray) -> bool:
+        errors = np.abs(predictions[far] - y[far, None]).sum(axis=0)
+        return bool((errors < np.abs(y[far] - lower_median(y)).sum() / 2).any())
+
+    return unexplained_gaps(y, np.ones(len(y), bool), predicted)
 
 
 def _span(values: list[float]) -> str:

@@ -91,7 +91,7 @@ def test_bad_data_is_refused_with_its_cause(table, loss, spoil, message):
         (by_hand, {"start": [0, 0], "cov_type": "HC2"}, "has no leverages"),
         ("squared", {"weights": [1, -1, 1]}, "weights must not be negative"),
         ("squared", {"weights": [1, np.nan, 1]}, "weights contains NaN"),
-        ("squared", {"weights": [1, 1]}, "weights has 2 rows"),
+        ("squared", {"weights": [1, 1]}, "3 rows but weights has 2"),
         ("squared", {"groups": ["a", None, "b"]}, "groups has a missing label"),
         ("squared", {"groups": [7, 7, 7]}, "one cluster"),
         ("squared", {"groups": [7, 7, 8], "weights": [1, 1, 0]}, "one cluster"),

@@ -86,6 +86,7 @@ def test_condensing_a_long_table_changes_no_answer(table, radius):
     assert short.noise_level_ == pytest.approx(full.noise_level_, rel=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::momlib.FewRowsWarning")
 @given(seeds, st.sampled_from([1, 1e2, 1e4, 1e6, 1e9, 1e14]), st.booleans())
 def test_no_error_bar_collapses_under_a_huge_weight(seed, weight, clustered):
     x, y = np.random.default_rng(seed).normal(size=(2, 40))

@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import momlib
 from momlib import Loss, TournamentRegressor, erm, vote
-from momlib.voting import pulls, refits
+from momlib.minimiser.newton import Regression
+from momlib.voting import pulls
 
 seeds = st.integers(0, 9999)
 losses = st.sampled_from(["squared", "logistic", "poisson", "gamma"])
@@ -173,7 +174,7 @@ def test_a_vote_that_ends_early_says_so_and_reports_the_weights_of_its_fit(
     if failure == "steps":
         monkeypatch.setattr(pulls, "_MAX_STEPS", 1)
     else:
-        monkeypatch.setattr(refits, "as_fit", lambda *_: None)
+        monkeypatch.setattr(Regression, "refit", lambda *_: None)
     with pytest.warns(momlib.ConvergenceWarning, match="ended before"):
         fit = vote("poisson", *heavy)
     assert not fit.converged

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from momlib.arrays import EPSILON, FloatArray
-from momlib.inputs import Labels
 from momlib.minimiser.diagnosis import diagnose
 from momlib.minimiser.expansion import Expansion, expand, scores_along
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
+from momlib.minimiser.problem import Fit
 from momlib.minimiser.risk import Risk
 from momlib.minimiser.searches import evolution, gauss_newton, quasi_newton, search
 from momlib.minimiser.valleys import lower_in_a_valley, settle_bounds
@@ -23,22 +24,36 @@ _STALLED = 1e-2  # steps shrink quadratically, so those this small that do not a
 _NUDGES = 1, 1e-2, 1e-4, 1e-6  # in natural units, or relative to the start
 
 
-def minimise_custom(risk: Risk, start: FloatArray, labels: Labels) -> Minimum:
-    risk.require_defined(start)
-    params, local = _descend(risk, start)
-    # An irregular end may be the fault of the start: a product of zeros, or a plateau.
-    others = _other_starts(risk, start)
-    while local.flat.size or not local.converged:
-        if (point := next(others, None)) is None:
-            break
-        end, there = _descend(risk, point)
-        settles = there.converged and not local.converged and not risk.lower(params, end)
-        if settles or risk.lower(end, params):
-            params, local = end, there
-    if not local.smooth:
-        units = natural_units(risk, params)
-        params = settle_bounds(risk, search(risk, params, units, evolution), units)
-    return diagnose(risk, start, params, local, labels)
+@dataclass(frozen=True)
+class Custom(Risk):
+    start: FloatArray
+
+    def minimise(self) -> Minimum:
+        self.require_defined(self.start)
+        params, local = _descend(self, self.start)
+        # An irregular end may be the fault of the start: a product of zeros, or a plateau.
+        others = _other_starts(self, self.start)
+        while local.flat.size or not local.converged:
+            if (point := next(others, None)) is None:
+                break
+            end, there = _descend(self, point)
+            settles = there.converged and not local.converged and not self.lower(params, end)
+            if settles or self.lower(end, params):
+                params, local = end, there
+        if not local.smooth:
+            units = natural_units(self, params)
+            params = settle_bounds(self, search(self, params, units, evolution), units)
+        return diagnose(self, self.start, params, local)
+
+    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | None:
+        weights = votes if self.weights is None else votes * self.weights
+        # The user's Hessian, if it is that of the mean, cannot allow for the votes.
+        voted = replace(self, loss=replace(self.loss, hessian=None), weights=weights)
+        params, local = _descend(voted, near)
+        return Fit(params, local.scores, 1 / votes, local.whitening()) if local.converged else None
+
+    def predictions(self, params: FloatArray) -> FloatArray:
+        return np.empty((len(self.y), 0))
 
 
 def _other_starts(risk: Risk, start: FloatArray) -> Iterator[FloatArray]:

@@ -3,64 +3,48 @@
 import numpy as np
 
 from momlib.arrays import BoolArray, FloatArray
-from momlib.inputs import Labels, name_marked
-from momlib.minimiser.expansion import Expansion, curvatures, spectrum
+from momlib.inputs import name_marked
+from momlib.minimiser.expansion import Expansion, curvatures
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.risk import Risk
-from momlib.minimiser.sandwich import DOMINANT
+from momlib.minimiser.sandwich import DOMINANT, Sandwich
 
 _SHORTFALL = 0.75  # the part of the parabola's rise that the risk must reach
 _SLIGHT = 1e-4  # a move below this part of the largest is the error of a direction
 _AHEAD, _BEHIND = (0.01, 0.1, 1, 10), (-0.5, -1)  # strides, each as long as the estimate
 
 
-def diagnose(
-    risk: Risk, start: FloatArray, params: FloatArray, local: Expansion, labels: Labels
-) -> Minimum:
-    n, d = len(local.scores), len(params)
+def diagnose(risk: Risk, start: FloatArray, params: FloatArray, local: Expansion) -> Minimum:
     units = natural_units(risk, params)
     suspects = [*local.flat.T, *-local.flat.T]
     if not local.converged:
         suspects.append(params - start)
     if suspects and params.any():
         # Where every row is fitted perfectly, the losses are too small to measure units by.
-        _refuse_runaway(risk, params, params, np.where(params == 0, 1, np.abs(params)), labels)
+        _refuse_runaway(risk, params, params, np.where(params == 0, 1, np.abs(params)))
     for direction in suspects:
-        _refuse_runaway(risk, params, direction, units, labels)
+        _refuse_runaway(risk, params, direction, units)
 
-    free = risk.box.interior(params)
-    if not local.converged:
-        return Minimum(
-            params=params,
-            risk=risk(params),
-            scores=np.full((n, d), np.nan),
-            hessian=np.full((d, d), np.nan),
-            converged=False,
-            bread=np.empty((d, 0)),
-            Z=np.empty((n, 0)),
-            residuals=None,
-            on_bound=~free,
-            dominated=np.empty((0, 0)),
-        )
-    values, vectors = spectrum(local.hessian)
-    whitening = vectors / np.sqrt(n * values)
+    if not local.converged:  # no direction has been measured
+        nothing = np.empty((len(params), 0))
+        local = Expansion(nothing, local.scores[:, :0], np.empty((0, 0)), nothing, local.smooth)
+    free, flat = risk.box.interior(params), _involved(local.flat, units)
+    measured = free & local.converged
+    whitening, coordinates = local.whitening(), _coordinates(local, units)
     bread, Z = local.basis @ whitening, local.scores @ whitening
-    flat = _involved(local.flat, units)
-    coordinates = _coordinates(local, units)
+    hessian = coordinates.T @ local.hessian @ coordinates
+    dominated = _dominated(risk, params, local.basis, whitening)
     return Minimum(
         params=params,
         risk=risk(params),
-        scores=np.where(free & ~flat, local.scores @ coordinates, np.nan),
-        hessian=np.where(free & free[:, None], coordinates.T @ local.hessian @ coordinates, np.nan),
-        converged=True,
-        bread=bread,
-        Z=Z,
-        residuals=None,
+        scores=np.where(measured & ~flat, local.scores @ coordinates, np.nan),
+        hessian=np.where(measured & measured[:, None], hessian, np.nan),
+        sandwich=Sandwich(bread, Z, np.ones(len(Z)), None, risk.groups, risk.cov_type, dominated),
+        converged=local.converged,
         on_bound=~free,
         flat=flat,
         kinked=_kinked(risk, params, bread, Z) & ~flat,
-        dominated=_dominated(risk, params, local.basis, whitening),
     )
 
 
@@ -119,7 +103,7 @@ def _involved(directions: FloatArray, units: FloatArray) -> BoolArray:
 
 
 def _refuse_runaway(
-    risk: Risk, params: FloatArray, direction: FloatArray, units: FloatArray, labels: Labels
+    risk: Risk, params: FloatArray, direction: FloatArray, units: FloatArray
 ) -> None:
     """Refuse if the risk has fallen along a direction, and does not rise again however far."""
     moving = _involved(direction[:, None], units)
@@ -138,6 +122,6 @@ def _refuse_runaway(
     if ahead and not any(ahead) and any(higher(*_BEHIND)):
         raise ValueError(
             "The risk has no finite minimiser that can be reached from this start: it does not "
-            f"rise again along {name_marked('parameter', moving, labels)}. Look for separated "
-            "classes and levels with only zeros, try another start, or pass bounds."
+            f"rise again along {name_marked('parameter', moving, risk.model.names)}. Look for "
+            "separated classes and levels with only zeros, try another start, or pass bounds."
         )

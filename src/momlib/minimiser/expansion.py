@@ -35,6 +35,11 @@ class Expansion(NamedTuple):
         step = -vectors @ (self.scores.mean(axis=0) @ vectors / np.abs(values))
         return step, bool((values > 0).all())
 
+    def whitening(self) -> FloatArray:
+        """Return as columns the steps in u along which the sum of the losses has the Hessian I."""
+        values, vectors = spectrum(self.hessian)
+        return vectors / np.sqrt(len(self.scores) * values)
+
 
 def expand(risk: Risk, params: FloatArray, directions: FloatArray) -> Expansion:
     """Expand the risk in the span of the columns of `directions`, which are rough steps."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from momlib.minimiser.losses import Loss, LossFunction
-from momlib.minimiser.problem import pose
+from momlib.minimiser.posing import pose
 from momlib.minimiser.result import ERMResult
 
 
@@ -95,26 +95,10 @@ def erm(
     """
     # Solvers try points where a loss overflows or is undefined, and step back from them.
     with np.errstate(all="ignore"):
-        problem = pose(
-            loss, X, y, start=start, bounds=bounds, offset=offset, weights=weights, groups=groups
-        )
-        cov_type = as_cov_type(cov_type, problem.model.built_in)
-        minimum = problem.solve(problem.weights, None)
-        sandwich = minimum.sandwich(problem.weights, problem.groups, cov_type)
-        result = ERMResult(minimum, sandwich, problem.model)
-    for doubt in minimum.doubts(sandwich, problem.model.names):
+        problem = pose(loss, X, y, start, offset, weights, groups, bounds, cov_type)
+        minimum, model = problem.minimise(), problem.model
+        del problem  # it may hold a copy of X, whose room the sandwich needs
+        result = ERMResult(minimum, model)
+    for doubt in minimum.doubts(model.names):
         warnings.warn(doubt, stacklevel=2)
     return result
-
-
-def as_cov_type(cov_type: Any, built_in: bool) -> str:
-    if cov_type is None:
-        return "HC2" if built_in else "HC1"
-    allowed = ["HC0", "HC1", "HC2", "HC3"] if built_in else ["HC0", "HC1"]
-    if cov_type not in allowed:
-        reason = "" if built_in else " for a loss of your own, which has no leverages"
-        raise ValueError(
-            f"cov_type must be one of {allowed}{reason}, not {cov_type!r}. "
-            "With groups, each means its clustered form."
-        )
-    return cov_type

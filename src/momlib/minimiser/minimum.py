@@ -6,33 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from momlib import exceptions
-from momlib.arrays import BoolArray, FloatArray, IntArray
+from momlib.arrays import BoolArray, FloatArray
 from momlib.inputs import Labels, name_marked
-from momlib.minimiser.sandwich import Sandwich
+from momlib.minimiser.sandwich import Sandwich, unseen_noise
 
 _NONE = np.zeros(1, bool)  # it broadcasts to any number of parameters
 
 
 class Minimum(NamedTuple):
-    """A solver's report. `bread`, `Z`, `residuals` and `dominated` are those of a `Sandwich`."""
-
     params: FloatArray
     risk: float
     scores: FloatArray
     hessian: FloatArray
+    sandwich: Sandwich
     converged: bool
-    bread: FloatArray
-    Z: FloatArray
-    residuals: FloatArray | None
     on_bound: BoolArray
     flat: BoolArray = _NONE
     kinked: BoolArray = _NONE
-    dominated: FloatArray | None = None
 
-    def sandwich(self, weights: FloatArray | None, groups: IntArray | None, form: str) -> Sandwich:
-        return Sandwich(self.bread, self.Z, self.residuals, weights, groups, form, self.dominated)
-
-    def doubts(self, sandwich: Sandwich, labels: Labels) -> Iterator[Warning]:
+    def doubts(self, labels: Labels) -> Iterator[Warning]:
         """Say for which parameters the sandwich does not hold, and why."""
         if names := name_marked("parameter", self.on_bound, labels):
             yield exceptions.BoundaryWarning(
@@ -56,11 +48,7 @@ class Minimum(NamedTuple):
                 "are NaN. The sandwich does not hold at a kink, or at the end of a loss's domain. "
                 "If the loss is smooth, try another start, or pass bounds."
             )
-        elif names := name_marked("parameter", sandwich.alone & ~self.flat & ~self.kinked, labels):
-            yield exceptions.LeverageWarning(
-                f"One {'row' if sandwich.groups is None else 'cluster'} alone decides part of "
-                f"{names} (leverage near 1), or all the rows that do are fitted exactly. So the "
-                "residuals show none of that noise, and errors there are "
-                f"{'too small' if sandwich.cov_type == 'HC0' else 'NaN'}. Merge rare levels, and "
-                "check for huge weights and for wild values in X."
-            )
+        else:
+            sandwich = self.sandwich
+            alone = sandwich.alone & ~self.flat & ~self.kinked
+            yield from unseen_noise(alone, labels, sandwich.groups is not None, sandwich.cov_type)

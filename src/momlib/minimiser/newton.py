@@ -1,17 +1,19 @@
 """Minimise a built-in loss by Newton's method, or show that it has no finite minimiser."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space
 
 from momlib.arrays import EPSILON, BoolArray, FloatArray
-from momlib.inputs import Labels, name_marked
-from momlib.minimiser.box import Box
-from momlib.minimiser.columns import Columns, collinear, independent_columns
+from momlib.inputs import name_marked
+from momlib.minimiser.columns import Columns, collinear
 from momlib.minimiser.losses import LinearLoss
 from momlib.minimiser.minimum import Minimum
+from momlib.minimiser.problem import Fit, Problem
+from momlib.minimiser.sandwich import Sandwich
 from momlib.whitening import whiten
 
 _MAX_STEPS = 300
@@ -22,15 +24,46 @@ _PATIENCE = 8  # steps between the checks for separation
 _LEAST_CURVATURE = 1e-200  # its root, and one over that, are far inside floating point
 
 
-class Regression(NamedTuple):
+@dataclass(frozen=True)
+class Regression(Problem):
     """A built-in loss with its data, in which η = X·θ + offset."""
 
     loss: LinearLoss
-    X: FloatArray
-    y: FloatArray
     offset: FloatArray | float
-    box: Box
-    labels: Labels
+    columns: Columns
+
+    def minimise(self) -> Minimum:
+        """Minimise the risk, and report Newton's last step as the least-squares fit that it is."""
+        X, y, basis = self.X, self.y, self.columns.basis
+        weights = 1.0 if self.weights is None else self.weights
+        params, eta, roots, whitening, converged = _descend(self, weights, None)
+        root = _inverse(basis @ whitening) if whitening.shape == basis.shape else basis * np.nan
+        if (on_bound := ~self.box.interior(params)).any():
+            # Keep only the directions that leave those parameters where they are.
+            moves = basis[on_bound] @ whitening
+            whitening = whitening @ null_space(moves / np.linalg.norm(moves, axis=1)[:, None])
+        slopes = weights * self.loss.derivatives(eta, y)[0]
+        Z = whitening.T @ self.columns.values.T
+        Z *= roots
+        bread, residuals = basis @ whitening, -slopes / roots
+        return Minimum(
+            params=params,
+            risk=float(np.mean(weights * self.loss.value(eta, y))),
+            scores=X * slopes[:, None],
+            hessian=root.T @ root / len(y),
+            sandwich=Sandwich(bread, Z.T, residuals, self.weights, self.groups, self.cov_type),
+            converged=converged,
+            on_bound=on_bound,
+        )
+
+    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | None:
+        weights = 1.0 if self.weights is None else self.weights
+        params, eta, _, whitening, converged = _descend(self, weights * votes, near)
+        slopes = weights * self.loss.derivatives(eta, self.y)[0]
+        return Fit(params, self.columns.values, slopes, whitening) if converged else None
+
+    def predictions(self, params: FloatArray) -> FloatArray:
+        return self.loss.mean(self.X @ params + self.offset)[:, None]
 
 
 class _Point(NamedTuple):
@@ -43,42 +76,10 @@ class _Point(NamedTuple):
     converged: bool
 
 
-def minimise_built_in(
-    problem: Regression, weights: FloatArray | None, near: FloatArray | None
-) -> Minimum:
-    """Minimise the risk, and report Newton's last step as the least-squares fit that it is."""
-    loss, X, y, _, box, labels = problem
-    design = independent_columns(X, labels)
-    columns, basis = design.values, design.basis
-    factors = 1.0 if weights is None else weights
-    params, eta, roots, whitening, converged = _descend(problem, design, factors, near)
-    root = _inverse(basis @ whitening) if whitening.shape == basis.shape else basis * np.nan
-    if (on_bound := ~box.interior(params)).any():
-        # Keep only the directions that leave those parameters where they are.
-        moves = basis[on_bound] @ whitening
-        whitening = whitening @ null_space(moves / np.linalg.norm(moves, axis=1)[:, None])
-    slopes = factors * loss.derivatives(eta, y)[0]
-    Z = whitening.T @ columns.T
-    Z *= roots
-    return Minimum(
-        params=params,
-        risk=float(np.mean(factors * loss.value(eta, y))),
-        scores=X * slopes[:, None],
-        hessian=root.T @ root / len(y),
-        converged=converged,
-        bread=basis @ whitening,
-        Z=Z.T,
-        residuals=-slopes / roots,
-        on_bound=on_bound,
-    )
-
-
-def _descend(
-    problem: Regression, design: Columns, weights: FloatArray | float, near: FloatArray | None
-) -> _Point:
+def _descend(problem: Regression, weights: FloatArray | float, near: FloatArray | None) -> _Point:
     """Jump to the bottom of the risk's parabola, until a jump leaves that parabola as it was."""
-    loss, X, y, offset, box, _ = problem
-    columns, basis, whitening = design
+    loss, y, box = problem.loss, problem.y, problem.box
+    columns, basis, whitening = design = problem.columns
 
     def risk(eta: FloatArray) -> float:
         return float(np.sum(weights * loss.value(eta, y)))
@@ -93,7 +94,7 @@ def _descend(
         return target, columns @ step
 
     params = box.clip(np.zeros(len(basis))) if near is None else near
-    eta = X @ params + offset
+    eta = problem.X @ params + problem.offset
     target, move = jump(eta - loss.guess(y)) if near is None else (params, 0 * eta)
     previous = math.inf
     for count in range(1, _MAX_STEPS + 1):
@@ -112,7 +113,8 @@ def _descend(
             size = loss.bending(move, eta)
         converged = size < _TOLERANCE or previous / 2 < size < _STALLED
         last = converged or not math.isfinite(size)
-        if loss.rate and (last or count % _PATIENCE == 0):  # a true parabola always has a bottom
+        # A true parabola always has a bottom, and so has a risk that had one with other weights.
+        if loss.rate and near is None and (last or count % _PATIENCE == 0):
             unbounded = np.isinf(np.where(target > params, box.high, box.low))
             _refuse_separation(problem, slopes, box.interior(params) & (unbounded | last))
         if last:
@@ -143,7 +145,7 @@ def _refuse_separation(problem: Regression, slopes: FloatArray, free: BoolArray)
     runaway = free & saturated.any()
     if runaway.any() and not saturated.all():
         runaway[free] = collinear(X[np.ix_(~saturated, free)])
-    if names := name_marked("column", runaway, problem.labels):
+    if names := name_marked("column", runaway, problem.model.names):
         raise ValueError(
             f"The risk has no finite minimiser, to working precision. Through {names} of X, "
             f"{saturated.sum():,} of the {len(X):,} rows are fitted ever better as the "

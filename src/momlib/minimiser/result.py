@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr
 
-from momlib.arrays import FloatArray
-from momlib.inputs import as_positive
 from momlib.minimiser.minimum import Minimum
-from momlib.minimiser.model import Model
-from momlib.minimiser.sandwich import Sandwich, t_interval
-from momlib.tables import Table, as_cells, labelled
+from momlib.minimiser.model import Estimate, Model
+from momlib.minimiser.sandwich import Reading
+from momlib.tables import Table, labelled
 
 
-class ERMResult:
+class ERMResult(Estimate):
     """A fit by `erm`. Arrays come as Series and DataFrames where the parameters have names.
 
     It shares no array with the data and hands out only copies. It pickles, whatever the loss.
@@ -38,8 +36,9 @@ class ERMResult:
     0   3.0     1.08  2.78  3.0  0.07  -0.44   6.44
     """
 
-    def __init__(self, minimum: Minimum, sandwich: Sandwich, model: Model) -> None:
-        self._minimum, self._sandwich, self._model = minimum, sandwich, model
+    def __init__(self, minimum: Minimum, model: Model) -> None:
+        self._minimum, self._params, self._model = minimum, minimum.params, model
+        self._sandwich = sandwich = minimum.sandwich
         self.converged = bool(minimum.converged)
         self.risk = minimum.risk
         self.nobs = len(minimum.scores)
@@ -54,11 +53,6 @@ class ERMResult:
         self._ratios = minimum.params / self._errors
 
     @property
-    def params(self) -> Any:
-        """The estimate θ̂."""
-        return self._model.by_parameter(self._minimum.params)
-
-    @property
     def bse(self) -> Any:
         """The standard errors, from the sandwich. They are NaN where it does not hold."""
         return self._model.by_parameter(self._errors)
@@ -71,7 +65,7 @@ class ERMResult:
     @property
     def pvalues(self) -> Any:
         """The two-sided p value for each parameter being 0, from the same law as `conf_int`."""
-        return self._model.by_parameter(2 * stdtr(self._df, -np.abs(self._ratios)))
+        return self._model.by_parameter(2 * stdtr(self._reading.df, -np.abs(self._ratios)))
 
     @property
     def optimism(self) -> float:
@@ -94,20 +88,11 @@ class ERMResult:
 
     def conf_int(self, alpha: float = 0.05) -> Any:
         """Return each parameter's interval at level 1 − `alpha`, as (low, high)."""
-        alpha = as_positive(alpha, "alpha", below=1)
-        ends = t_interval(self._minimum.params, self._errors, self._df, alpha)
-        return self._model.by_parameter(ends)
-
-    def predict(self, X: Any, offset: Any = None) -> Any:
-        """Return the mean of y at the rows of X, for a built-in loss.
-
-        Named columns are matched by name. If the fit had an `offset`, so must the new rows.
-        """
-        return self._model.predict(self._minimum.params, X, offset)
+        return self._model.by_parameter(self._reading.interval(alpha))
 
     def to_frame(self, alpha: float = 0.05) -> Any:
         """Return the numbers of `summary` as a DataFrame, with a row for each parameter."""
-        columns = [self.params, self.bse, self.tvalues, self._df, self.pvalues]
+        columns = [self.params, self.bse, self.tvalues, self._reading.df, self.pvalues]
         header = ["coef", "std err", "t", "df", "p", "lower", "upper"]
         numbers = np.column_stack([*columns, self.conf_int(alpha)])
         return labelled(numbers, self._model.labels, header)
@@ -115,10 +100,9 @@ class ERMResult:
     def summary(self, alpha: float = 0.05) -> Table:
         """Return a table of the fit, for a terminal or Jupyter, and with a method `to_latex`."""
         frame = self.to_frame(alpha)
-        frame.index = self._model.row_names(len(frame))
-        cells = as_cells(frame, alpha).rename(columns={"p": "P>|t|"})
-        cells["df"] = frame["df"].map("{:.1f}".format)
-        cells["P>|t|"] = frame["p"].map("{:.3f}".format)
+        cells = self._cells(frame, alpha).rename(columns={"p": "P>|t|"})
+        cells["df"] = [f"{df:.1f}" for df in frame["df"]]
+        cells["P>|t|"] = [f"{p:.3f}" for p in frame["p"]]
         clusters = f", {self._sandwich.n_clusters} clusters" * (self._sandwich.groups is not None)
         facts = [
             f"Loss: {self._model.loss}. No. Observations: {self.nobs}. "
@@ -126,16 +110,10 @@ class ERMResult:
             f"Empirical risk: {self.risk:.5g}. Optimism: {self.optimism:.5g}.",
             f"Covariance Type: sandwich ({self.cov_type}{clusters}).",
         ]
-        doubts = self._minimum.doubts(self._sandwich, self._model.names)
-        notes = [f"Warning: {doubt}" for doubt in doubts]
+        notes = [f"Warning: {doubt}" for doubt in self._minimum.doubts(self._model.names)]
         return Table("Empirical Risk Minimisation Results", facts, cells, notes)
 
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
     @cached_property
-    def _df(self) -> FloatArray:
-        return np.where(np.isnan(self._errors), np.nan, self._sandwich.df)
+    def _reading(self) -> Reading:
+        df = np.where(np.isnan(self._errors), np.nan, self._sandwich.df)
+        return Reading(self._params, self._errors, df)

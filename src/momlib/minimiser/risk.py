@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from momlib.arrays import ROUNDING, BoolArray, FloatArray, IntArray
-from momlib.minimiser.box import Box
+from momlib.arrays import ROUNDING, FloatArray
 from momlib.minimiser.losses import Loss, LossFunction
+from momlib.minimiser.problem import Problem
 
 _NUDGE = 1e-8  # of the parameters: after it, the losses of an exact fit are clear of rounding
 _SAFETY = 10  # rounding is taken to be this many times what is expected,
@@ -16,16 +16,11 @@ _SPREADS = 4  # and this many times what is seen
 
 
 @dataclass(frozen=True)
-class Risk:
-    """A loss with its data. The loss sees all rows, and is never called outside the box."""
+class Risk(Problem):
+    """A user's loss, which is never called outside the box."""
 
     loss: Loss
-    X: FloatArray | None
-    y: FloatArray
-    box: Box
-    kept: BoolArray | slice  # the rows whose weight is not 0
-    weights: FloatArray | None  # theirs, with mean 1
-    groups: IntArray | None  # and their clusters
+    data: tuple[FloatArray | None, FloatArray]  # it sees all the rows, also those of weight 0
 
     def __call__(self, params: FloatArray) -> float:
         losses = self.losses(params)
@@ -33,23 +28,23 @@ class Risk:
         return risk if math.isfinite(risk) else math.inf
 
     def losses(self, params: FloatArray) -> FloatArray:
-        n = len(self.y)
         if not self.box.holds(params):
-            return self._weighted(np.full(n, np.nan))
-        return self._weighted(self._call(self.loss.value, "loss", params, [(n,), (n, 1)]).ravel())
+            return np.full(len(self.y), np.nan)
+        return self._by_row(self.loss.value, "loss", params, [(), (1,)]).ravel()
 
     def scores(self, params: FloatArray) -> FloatArray:
-        shape = len(self.y), len(params)
-        shapes = [shape, shape[:1]] if len(params) == 1 else [shape]
-        scores = self._call(self.loss.gradient, "gradient", params, shapes)
-        return self._weighted(scores.reshape(shape))
+        shapes = [(1,), ()] if len(params) == 1 else [params.shape]
+        return self._by_row(self.loss.gradient, "gradient", params, shapes).reshape(-1, len(params))
 
     def hessian(self, params: FloatArray) -> FloatArray:
-        d = len(params)
+        assert self.loss.hessian is not None
+        shape = len(params), len(params)
+        given = self.loss.hessian(params.copy(), *self.data)
+        if np.shape(given) == shape and self.weights is None:
+            return np.asarray(given, float)
         # The Hessian of the plain mean says nothing about that of a weighted one.
-        shapes = [(len(self.y), d, d), (d, d)] if self.weights is None else [(len(self.y), d, d)]
-        hessians = self._call(self.loss.hessian, "hessian", params, shapes).reshape(-1, d, d)
-        return self._weighted(hessians).mean(axis=0)
+        name = "hessian" if self.weights is None else "weighted fit's hessian"
+        return self._by_row(lambda *_: given, name, params, [shape]).mean(axis=0)
 
     def require_defined(self, start: FloatArray) -> None:
         try:
@@ -58,9 +53,10 @@ class Risk:
             error.add_note("A loss receives params, X and y as plain arrays. Index by position.")
             raise
         if undefined.any():
+            first = np.arange(len(self.data[1]))[self.model.kept][undefined.argmax()]
             raise ValueError(
                 f"The loss is not finite at start={start.tolist()}, first at row position "
-                f"{undefined.argmax()}. Start inside the loss's domain, and check the range of y."
+                f"{first}. Start inside the loss's domain, and check the range of y."
             )
 
     def size(self, params: FloatArray) -> float:
@@ -83,14 +79,13 @@ class Risk:
         """Say whether the risk at `params` is below that at `other` by more than rounding."""
         return self(params) < self(other) - self.rounding(params)
 
-    def _weighted(self, values: FloatArray) -> FloatArray:
-        return values if self.weights is None else (values[self.kept].T * self.weights).T
-
-    def _call(
+    def _by_row(
         self, function: LossFunction | None, name: str, params: FloatArray, shapes: list[Any]
     ) -> FloatArray:
+        """Call a function that gives each row one of the `shapes`, and apply the weights."""
         assert function is not None
-        values = function(params.copy(), self.X, self.y)
+        values = function(params.copy(), *self.data)
+        shapes = [(len(self.data[1]), *shape) for shape in shapes]
         if np.shape(values) not in shapes:
             raise ValueError(
                 f"The {name} must return one entry for each row, with shape {shapes[0]}, but "
@@ -99,4 +94,5 @@ class Risk:
             )
         if np.iscomplexobj(values):
             raise ValueError(f"The {name} must return real numbers, not complex ones.")
-        return np.ma.filled(values, np.nan).astype(np.float64)
+        values = np.ma.filled(values, np.nan).astype(np.float64)
+        return values if self.weights is None else (values[self.model.kept].T * self.weights).T

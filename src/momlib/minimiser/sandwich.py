@@ -4,14 +4,18 @@ Each cluster moves the estimate by its *influence*, and the sandwich sums their 
 clusters each row is one. Student's t allows for the noise that is left in that sum.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
 from momlib.blocks import block_sums
+from momlib.exceptions import LeverageWarning
+from momlib.inputs import Labels, as_positive, name_marked
 from momlib.minimiser.leverage import Leverage
 
 _NEGLIGIBLE = 1e-2  # the part of a variance that may go unseen
@@ -23,14 +27,14 @@ DOMINANT = 0.99  # with this leverage, a residual that is not corrected is ten t
 class Sandwich:
     """The errors of an estimate that each row moves by bread · (its row of Z) · (its residual).
 
-    For least squares, Z is orthonormal, and it and the residuals carry the roots of the weights. A
-    user's loss has no residuals. Z then holds its gradients, and the rows of `dominated` are the
-    directions in which one cluster has nearly all the curvature.
+    For least squares, Z is orthonormal, and it and the residuals carry the roots of the weights.
+    For a user's loss, Z holds the gradients and the residuals are 1. The rows of `dominated` are
+    then the directions in which one cluster has nearly all the curvature.
     """
 
     bread: FloatArray
     Z: FloatArray
-    residuals: FloatArray | None
+    residuals: FloatArray
     weights: FloatArray | None
     groups: IntArray | None  # numbered from 0 without a gap
     cov_type: str
@@ -78,8 +82,8 @@ class Sandwich:
         """
         whole = np.square(self.bread).sum(axis=1)
         owed = np.square(self._unseen() @ self.bread.T).sum(axis=0)
-        squares = self._leverages * (1 if self.residuals is None else self.residuals**2)
-        pooled = whole * squares.sum() / max(self.Z.shape[1], 1)  # if all rows were equally noisy
+        noise = self._leverages @ self.residuals**2 / max(self.Z.shape[1], 1)
+        pooled = whole * noise  # the variance, if all rows were equally noisy
         return (owed > _NEGLIGIBLE * whole) | (self.covariance.diagonal() < _COLLAPSED * pooled)
 
     @cached_property
@@ -102,22 +106,21 @@ class Sandwich:
 
     @cached_property
     def _plain(self) -> Leverage:
-        assert self.residuals is not None
         return Leverage(self.Z, self.residuals, None, self.groups)
 
     @cached_property
     def _weighted(self) -> Leverage:
-        if self.weights is None or self.residuals is None:
+        if self.weights is None:
             return self._plain
         return Leverage(self.Z, self.residuals, self.weights, self.groups)
 
 
 def _squares(
-    bread: FloatArray, Z: FloatArray, residuals: FloatArray | None, groups: IntArray | None
+    bread: FloatArray, Z: FloatArray, residuals: FloatArray, groups: IntArray | None
 ) -> FloatArray:
     # Forming j first would lose digits where some rows are far noisier than others.
     influences = bread @ Z.T
-    influences *= 1 if residuals is None else residuals
+    influences *= residuals
     influences = _sums(influences.T, groups)
     return influences.T @ influences
 
@@ -126,7 +129,25 @@ def _sums(values: FloatArray, groups: IntArray | None) -> FloatArray:
     return values if groups is None else block_sums(values, groups)
 
 
-def t_interval(params: FloatArray, errors: FloatArray, df: FloatArray, alpha: float) -> FloatArray:
-    """Return a row (low, high) for each estimate. With infinite `df` the interval is Gaussian."""
-    half = -stdtrit(df, alpha / 2) * errors
-    return np.column_stack([params - half, params + half])
+class Reading(NamedTuple):
+    """ERM on one choice of rows. An error is NaN where those rows cannot show it."""
+
+    params: FloatArray
+    errors: FloatArray
+    df: FloatArray
+    alone: BoolArray | bool = False  # the parameter rests on one row or cluster
+
+    def interval(self, alpha: float) -> FloatArray:
+        """Return a row (low, high) for each estimate. With infinite `df` it is Gaussian."""
+        half = -stdtrit(self.df, as_positive(alpha, "alpha", below=1) / 2) * self.errors
+        return np.column_stack([self.params - half, self.params + half])
+
+
+def unseen_noise(alone: BoolArray, labels: Labels, clustered: bool, form: str) -> Iterator[Warning]:
+    if names := name_marked("parameter", alone, labels):
+        yield LeverageWarning(
+            f"One {'cluster' if clustered else 'row'} alone decides part of {names} (leverage near "
+            "1), or all the rows that do are fitted exactly. So the residuals show none of that "
+            f"noise, and errors there are {'too small' if form == 'HC0' else 'NaN'}. Merge rare "
+            "levels, and check for huge weights and for wild values in X."
+        )

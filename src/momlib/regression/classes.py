@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from momlib.arrays import ROUNDING, FloatArray
-from momlib.voting.pulls import Fit
+from momlib.minimiser.problem import Fit
 from momlib.whitening import triangular_root, whiten
 
 _SLIGHT = 1e-10  # of the residuals: a column that promises less is not worth admitting to a ball

@@ -8,11 +8,12 @@ import numpy as np
 from momlib.arrays import ROUNDING, FloatArray, IntArray
 from momlib.blocks import block_sums
 from momlib.exceptions import ConvergenceWarning, FewRowsWarning
+from momlib.minimiser.problem import Fit
 from momlib.regression.classes import Family, Functions, Linear
 from momlib.regression.hands import deal_table
 from momlib.regression.matches import Blocks, noise_level, play
 from momlib.voting.deals import BlockRule, Deals
-from momlib.voting.pulls import CAP, Fit, Vote, hold_vote
+from momlib.voting.pulls import CAP, Vote, hold_vote
 
 
 class Contest(NamedTuple):
@@ -50,7 +51,7 @@ def hold_contest(
     entrant = voted.params if start is None else functions.coordinates_of(start)
     t, verdict, n_moves = play(blocks, entrant, tolerated * level if level else 0.0)
 
-    doubts = [*rule.doubts(len(table), deals.n_blocks), *voted.doubts()]
+    doubts = [*rule.doubts(deals), *voted.doubts()]
     if isinstance(functions, Linear) and functions.complexity >= len(table):
         doubts.append(
             FewRowsWarning(

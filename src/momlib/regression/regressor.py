@@ -11,14 +11,13 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from momlib import inputs
+from momlib import inputs, pairing
 from momlib.arrays import FloatArray, IntArray
-from momlib.exceptions import FewRowsWarning, LeverageWarning, WildValueWarning
+from momlib.exceptions import FewRowsWarning, WildValueWarning
 from momlib.regression import matches
 from momlib.regression.classes import Ball, Family, Linear
 from momlib.regression.contest import hold_contest
 from momlib.regression.path import Path
-from momlib.regression.piped import is_piped
 from momlib.regression.radius import choose_radius
 from momlib.regression.report import Report, fingerprints
 from momlib.regression.rows import Rows, select
@@ -26,7 +25,7 @@ from momlib.regression.sift import keep_all, sift
 from momlib.regression.summary import summarise
 from momlib.tables import Table, as_cells, labelled
 from momlib.voting.deals import BlockRule, as_block_rule
-from momlib.voting.intervals import robust_intervals, tabulate, unseen_noise
+from momlib.voting.intervals import robust_intervals, tabulate
 
 MAX_COLUMNS = 5_000
 MAX_COLUMNS_IN_BALL = 1_000_000
@@ -131,18 +130,14 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
             alone, in place of the vote's fit. Only rows with wild cells in X are set aside.
         """
         radius, intercept, rule = self._settings()
-        features, outcome = self._read(X, y)
+        features, outcome = self._read(X, y, sample_weight, groups)
         labels, n_rows = inputs.column_labels(X), len(outcome)
         present, weights, clusters = inputs.as_weights_and_groups(
-            sample_weight,
-            groups,
-            features if is_piped(X, y, features, outcome) else X,
-            y,
-            "sample_weight",
+            sample_weight, groups, n_rows, "sample_weight"
         )
         features, outcome = features[present], outcome[present]
         rows = Rows(features, outcome, intercept)
-        first = None if start is None else _as_candidate(rows, start, "start")
+        first = None if start is None else _as_candidate(rows, labels, start, "start")
 
         if self.keep_wild:
             sifted = keep_all(features, outcome)
@@ -190,12 +185,11 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         is a DataFrame if X had named columns. The ℓ₁ ball has none.
         """
         check_is_fitted(self, "coef_")
-        alpha = inputs.as_positive(alpha, "alpha", below=1)
         if not (readings := self._report.readings):
             raise ValueError("The ℓ₁ ball has no intervals. Fit with l1_radius=None for them.")
         intervals = robust_intervals(self._params, readings, alpha)
-        for doubt in unseen_noise(readings, self._names()):
-            warnings.warn(doubt, LeverageWarning, stacklevel=2)
+        for doubt in self._report.doubts(self._names()):
+            warnings.warn(doubt, stacklevel=2)
         return intervals if self._labels is None else labelled(intervals, self._names())
 
     def to_frame(self, alpha: float = 0.05) -> Any:
@@ -231,8 +225,9 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
         if self.l1_radius_ is not None:
             raise ValueError("defeat_bounds needs l1_radius=None. Read defeat_radius_ instead.")
         if self._weighted and weights is None:
-            raise ValueError("defeat_bounds needs sample_weight, which a pickle leaves out. Refit.")
-        judged = _as_candidate(rows, self._params if candidate is None else candidate, "candidate")
+            raise ValueError("defeat_bounds needs sample_weight, which no pickle or copy keeps.")
+        params = self._params if candidate is None else candidate
+        judged = _as_candidate(rows, self._labels, params, "candidate")
         blocks = self._blocks[self._present]
         playing = blocks >= 0
         table, weights = select(rows.table, playing), select(weights, playing)
@@ -292,10 +287,14 @@ class TournamentRegressor(RegressorMixin, BaseEstimator):
                 raise ValueError(f"{name} must be the training data, in the order of the fit.")
         return rows
 
-    def _read(self, X: Any, y: Any) -> tuple[FloatArray, FloatArray]:
+    def _read(
+        self, X: Any, y: Any, weights: Any = None, groups: Any = None
+    ) -> tuple[FloatArray, FloatArray]:
         limit = MAX_COLUMNS if self.l1_radius is None else MAX_COLUMNS_IN_BALL
         features, outcome = inputs.as_matrix(X, "X", limit), inputs.as_vector(y, "y")
-        inputs.require_aligned(features if is_piped(X, y, features, outcome) else X, y, "X")
+        rows = features if pairing.is_piped(X, y, outcome) else X
+        pairing.require_aligned({"X": rows, "sample_weight": weights, "groups": groups, "y": y})
+        pairing.refuse_reordered(X, y, features, outcome, "X")
         if np.asarray(y).ndim == 2:
             message = (
                 "A column-vector y was passed when a 1d array was expected. It is used as one."
@@ -322,9 +321,11 @@ def _family(radius: float | str | None, rows: Rows) -> Family:
     return partial(Ball, radius=radius, intercept=rows.intercept)
 
 
-def _as_candidate(rows: Rows, params: Any, name: str) -> FloatArray:
+def _as_candidate(rows: Rows, labels: inputs.Labels, params: Any, name: str) -> FloatArray:
     vector, size = inputs.as_vector(params, name), rows.table.shape[1] - 1
     if len(vector) != size:
         layout = "the intercept and then the slopes" if rows.intercept else "the slopes"
         raise ValueError(f"{name} must be {layout}: {size} values, not {len(vector)}.")
+    if labels is not None and hasattr(params, "iloc"):
+        pairing.require_order(list(params.index), ["intercept", *labels], name)
     return rows.candidate_of(vector)

@@ -4,6 +4,7 @@ A pickle may be shared, and the rows may be patients' records. So it holds only 
 """
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,11 +13,11 @@ import numpy as np
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
 from momlib.gaps import Grade
-from momlib.minimiser.sandwich import Sandwich
+from momlib.inputs import Labels
+from momlib.minimiser.sandwich import Reading, Sandwich, unseen_noise
 from momlib.regression.classes import Family, Linear
 from momlib.regression.contest import Contest
 from momlib.regression.rows import LARGEST, Rows, select, with_weights
-from momlib.voting.intervals import Reading
 from momlib.whitening import shortened
 
 
@@ -73,6 +74,12 @@ class Report:
         if Grade.SUSPECT in self.grades and Grade.PLAIN in self.grades:
             readings.append(self._read(self.grades == Grade.PLAIN))
         return readings
+
+    def doubts(self, labels: Labels) -> Iterator[Warning]:
+        """Name the parameters that have no interval because one row or cluster decides them."""
+        unknown = np.isnan([reading.errors for reading in self.readings]).all(axis=0)
+        alone = np.asarray(unknown & self.readings[0].alone)
+        return unseen_noise(alone, labels, self.clustered, "HC2")
 
     @cached_property
     def fingerprints(self) -> tuple[bytes, bytes]:

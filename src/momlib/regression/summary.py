@@ -9,7 +9,6 @@ from momlib.arrays import IntArray
 from momlib.gaps import Grade
 from momlib.regression.report import Report
 from momlib.tables import Table
-from momlib.voting.intervals import unseen_noise
 
 _ROWS_SHOWN = 10
 
@@ -22,7 +21,7 @@ def summarise(cells: Any, report: Report, play: str, held_back: IntArray) -> Tab
     notes: list[str] = []
     if report.readings:
         notes += _on_intervals(report.grades, report.clustered)
-        notes += unseen_noise(report.readings, list(cells.index))
+        notes += map(str, report.doubts(list(cells.index)))
     if len(held_back):
         shown = ", ".join(map(str, held_back[:_ROWS_SHOWN]))
         more = ", …" if len(held_back) > _ROWS_SHOWN else ""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from momlib import inputs
-from momlib.arrays import ROUNDING, BoolArray, FloatArray, Seed
+from momlib import inputs, pairing
+from momlib.arrays import ROUNDING, FloatArray, Seed
 from momlib.blocks import count_blocks, lower_median, room_for_blocks
 from momlib.exceptions import WildValueWarning
 from momlib.gaps import Grade
@@ -17,7 +17,7 @@ from momlib.tournament.parts import Part, deal_rows, three_parts
 from momlib.tournament.play_off import MAX_CANDIDATES, MAX_CELLS
 from momlib.tournament.pool import HANDS, Pool
 from momlib.tournament.result import TournamentResult
-from momlib.wild import OUTCOME, Sifted, grades_of, unexplained_gaps
+from momlib.wild import OUTCOME, Sifted, grades_of, unpredicted_gaps
 
 
 def play_tournament(
@@ -162,7 +162,7 @@ def oracle_distance(f: Any, h: Any, *, block_size: int) -> float:
     2.0
     """
     first, second = inputs.as_vector(f, "f"), inputs.as_vector(h, "h")
-    inputs.require_aligned(f, h, "f", "h")
+    pairing.require_aligned({"f": f, "h": h})
     if inputs.as_count(block_size, "block_size") > len(first):
         raise ValueError(f"block_size must be at most the {len(first)} rows, not {block_size}.")
     pair = Part(np.array([first, second]), first, len(first) // block_size)  # Φ never reads y
@@ -197,13 +197,7 @@ def _count_blocks(y: FloatArray, delta: float, n_blocks: int | None) -> int:
 
 def _sift(predictions: FloatArray, y: FloatArray, keep_wild: bool, all_play: bool) -> Sifted:
     """Grade the labels by the gap rule. Those that some candidate comes near are data."""
-
-    def predicted(far: BoolArray, kept: BoolArray) -> bool:
-        with np.errstate(over="ignore"):
-            errors = np.abs(predictions[far] - y[far, None]).sum(axis=0)
-            return bool(errors.min() < np.abs(y[far] - lower_median(y)).sum() / 2)
-
-    found = [] if keep_wild else unexplained_gaps(y, np.ones(len(y), bool), predicted)
+    found = [] if keep_wild else unpredicted_gaps(y, predictions)
     grades = grades_of(found, len(y))
     return Sifted({OUTCOME: found}, np.minimum(grades, Grade.SUSPECT) if all_play else grades)
 

@@ -58,7 +58,7 @@ def play_off(
     inputs.require_at_most(math.prod(getattr(losses, "shape", ())), MAX_CELLS, "cells in losses")
     table = inputs.as_matrix(losses, "losses", MAX_CANDIDATES)
     n_rows, size = table.shape
-    wanted = count_blocks(math.log(size / inputs.as_positive(delta, "delta", below=1)))
+    wanted = count_blocks(math.log(size) - math.log(inputs.as_positive(delta, "delta", below=1)))
     count = wanted if n_blocks is None else inputs.as_count(n_blocks, "n_blocks")
     if n_rows < count:
         raise ValueError(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from momlib.arrays import FloatArray, IntArray
 from momlib.inputs import Labels
-from momlib.tables import Table, labelled
+from momlib.tables import Summarised, Table, labelled
 
 _STAGES = np.array(["", "play-off", "champions league", "preliminary round", "short list"])
 _FAR = 1.2  # a winner with this many times the least mean loss gets a note
@@ -17,7 +17,7 @@ _ROWS_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PlayOffResult:
+class PlayOffResult(Summarised):
     """What `play_off` returns. Candidates are given by their column positions.
 
     It prints as a table of the winner and the least mean losses. `to_frame` lists everyone.
@@ -80,11 +80,10 @@ class PlayOffResult:
         columns = {"mean_loss": self.mean_loss, "close_rival": close}
         return labelled(columns, self._names()).rename_axis("candidate")
 
-    def __repr__(self) -> str:
-        return repr(self._table())
-
-    def _repr_html_(self) -> str:
-        return self._table()._repr_html_()
+    def summary(self) -> Table:
+        """Return the table that is printed, which has a method `to_latex`."""
+        order = np.lexsort((self.mean_loss, np.arange(len(self.mean_loss)) != self.winner))
+        return self._titled("Play-off", f"Blocks: {self.n_blocks:,}.", self.to_frame().iloc[order])
 
     def _gap_from(self, least: int) -> str:
         """Describe the winner's mean loss beside the least, if the two verdicts clash."""
@@ -95,10 +94,6 @@ class PlayOffResult:
         # A loss may have any offset, so that no ratio looks large.
         beaten_clearly = least not in self.close_rivals
         return f"{ours - theirs:.3g} above" if beaten_clearly and ours > theirs else ""
-
-    def _table(self) -> Table:
-        order = np.lexsort((self.mean_loss, np.arange(len(self.mean_loss)) != self.winner))
-        return self._titled("Play-off", f"Blocks: {self.n_blocks:,}.", self.to_frame().iloc[order])
 
     def _titled(self, kind: str, facts: str, frame: Any) -> Table:
         size = len(frame)
@@ -202,7 +197,7 @@ class TournamentResult(PlayOffResult):
         }
         return labelled(columns, names).rename_axis("candidate")
 
-    def _table(self) -> Table:
+    def summary(self) -> Table:
         frame = self.to_frame().iloc[np.lexsort((self.median_rmse, self._steps_from_victory()))]
         frame["eliminated_by"] = ["" if h is None else str(h) for h in frame["eliminated_by"]]
         facts = (

@@ -45,12 +45,13 @@ class BlockRule(NamedTuple):
             return self.n_blocks
         return count_blocks(self.wanted(complexity), room)
 
-    def doubts(self, n_rows: int, n_blocks: int) -> Iterator[Warning]:
+    def doubts(self, deals: "Deals") -> Iterator[Warning]:
         needed = self.rows_in_a_block * math.floor(self.wanted(complexity=0))
-        if n_rows < needed:
+        if deals.n_rows < needed:
+            weighted = ", allowing for their weights" if any(deals.sizes != deals.squares) else ""
             yield FewRowsWarning(
-                f"The blocks need {needed} rows, and there are {n_rows}. Playing on {n_blocks}, "
-                "which gives less confidence."
+                f"The blocks need {needed} rows, and there are {deals.n_rows}{weighted}. Playing "
+                f"on {deals.n_blocks}, which gives less confidence."
             )
 
 
@@ -70,6 +71,10 @@ class Deals(NamedTuple):
     n_blocks: int  # in one deal
     sizes: FloatArray  # each hand's sum of the user's weights, which without weights counts rows
     squares: FloatArray  # and of their squares
+
+    @property
+    def n_rows(self) -> int:
+        return round(self.sizes.sum() ** 2 / self.squares.sum())
 
 
 def deal_hands(

@@ -1,22 +1,24 @@
 """`vote`: pose the problem, find ERM's fit, hold the vote, and wrap the result."""
 
+import math
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from momlib.arrays import Seed
+from momlib.arrays import ROUNDING, Seed
 from momlib.inputs import column_labels
-from momlib.minimiser.fit import as_cov_type
 from momlib.minimiser.losses import Loss, LossFunction
-from momlib.minimiser.problem import pose
+from momlib.minimiser.minimum import Minimum
+from momlib.minimiser.posing import pose
+from momlib.minimiser.problem import Fit
 from momlib.minimiser.result import ERMResult
 from momlib.voting.codes import suspect_codes
 from momlib.voting.deals import as_block_rule, deal_hands
 from momlib.voting.pulls import hold_vote
-from momlib.voting.refits import as_fit, noiseless_pull, refit
 from momlib.voting.result import VoteResult
+
+_DIFFERENCES = 1e-11  # the precision of a gradient that comes from finite differences
 
 
 def vote(
@@ -85,30 +87,31 @@ def vote(
     rule = as_block_rule(delta, n_blocks, rng)
     # Solvers try points where a loss overflows or is undefined, and step back from them.
     with np.errstate(all="ignore"):
-        problem = pose(
-            loss, X, y, start=start, bounds=None, offset=offset, weights=weights, groups=groups
-        )
-        model, n_rows = problem.model, len(problem.y)
-        minimum = problem.solve(problem.weights, None)
+        problem = pose(loss, X, y, start, offset, weights, groups)
+        minimum = problem.minimise()
         if not minimum.converged:
             raise ValueError(
                 "The vote needs a smooth minimum, and the solver found none. A loss with a kink, "
                 "such as the absolute error, has no gradient there: fit it with erm. If the loss "
                 "is smooth, try another start."
             )
-        cov_type = as_cov_type(None, model.built_in)
-        sandwich = minimum.sandwich(problem.weights, problem.groups, cov_type)
-        plain = ERMResult(minimum, sandwich, model)
-
         deals = deal_hands(problem.y, problem.weights, len(minimum.params), rule)
-        first = as_fit(minimum, np.ones(n_rows))
-        voted = hold_vote(partial(refit, problem), first, deals, noiseless_pull(minimum))
+        first = Fit(minimum.params, minimum.sandwich.Z, minimum.sandwich.residuals)
+        voted = hold_vote(problem.refit, first, deals, _noiseless_pull(minimum))
         doubts = [
-            *minimum.doubts(sandwich, model.names),
-            *rule.doubts(n_rows, deals.n_blocks),
+            *minimum.doubts(problem.model.names),
+            *rule.doubts(deals),
             *voted.doubts(),
             *suspect_codes(problem, voted.params, column_labels(X)),
         ]
+        result = VoteResult(voted, deals, ERMResult(minimum, problem.model), doubts)
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
-    return VoteResult(voted, deals, plain, model, doubts)
+    return result
+
+
+def _noiseless_pull(minimum: Minimum) -> float:
+    """Return the pull that rounding could explain. Its square is in the units of a row's loss."""
+    of_params = ROUNDING * math.sqrt(np.abs(minimum.hessian.diagonal()) @ minimum.params**2)
+    of_losses = _DIFFERENCES * math.sqrt(abs(minimum.risk))
+    return (of_params + of_losses) / math.sqrt(len(minimum.scores))

@@ -14,23 +14,12 @@ import numpy as np
 from momlib.arrays import FloatArray
 from momlib.blocks import lower_median, membership, weighted_sums
 from momlib.exceptions import ConvergenceWarning
+from momlib.minimiser.problem import Fit
 from momlib.voting.deals import Deals
 
 CAP = 1.5
 _STILL = 0.01  # the vote ends when no weight would change by this part of itself
 _MAX_STEPS = 200
-
-
-class Fit(NamedTuple):
-    """A minimum. Row i has the gradient `residuals[i]·Z[i]·whitening`, in which coordinates k = I.
-
-    Here k is the Hessian of the weighted risk, so a row that has lost weight cannot hide in it.
-    """
-
-    params: FloatArray
-    Z: FloatArray
-    residuals: FloatArray
-    whitening: FloatArray | None = None  # if Z is not white already
 
 
 # All that the vote asks of a problem: given a weight for each row and the last parameters, the

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from momlib.minimiser.model import Model
+from momlib.minimiser.model import Estimate
 from momlib.minimiser.result import ERMResult
-from momlib.tables import Table, as_cells
+from momlib.tables import Table
 from momlib.voting.deals import Deals
-from momlib.voting.intervals import Reading, tabulate
+from momlib.voting.intervals import robust_intervals, tabulate
 from momlib.voting.pulls import Vote
 
 
-class VoteResult:
+class VoteResult(Estimate):
     """A fit by `vote`. Arrays come as Series and DataFrames where the parameters have names.
 
     Attributes
@@ -32,19 +32,12 @@ class VoteResult:
     0   1.1  1.2      0.1    0.8    1.5
     """
 
-    def __init__(
-        self, vote: Vote, deals: Deals, erm: ERMResult, model: Model, doubts: list[Warning]
-    ) -> None:
+    def __init__(self, vote: Vote, deals: Deals, erm: ERMResult, doubts: list[Warning]) -> None:
         self.erm = erm
         self.n_blocks = deals.n_blocks
         self.converged = vote.converged
         self._params, self._weights = vote.params, vote.weights[deals.hands]
-        self._model, self._doubts = model, doubts
-
-    @property
-    def params(self) -> Any:
-        """The estimate."""
-        return self._model.by_parameter(self._params)
+        self._model, self._doubts = erm._model, doubts
 
     @property
     def weights(self) -> Any:
@@ -56,22 +49,16 @@ class VoteResult:
 
         It is the shortest that holds ERM's own, and the same interval centred on the vote.
         """
-        return self._model.by_parameter(self.to_frame(alpha)[["lower", "upper"]].to_numpy())
-
-    def predict(self, X: Any, offset: Any = None) -> Any:
-        """Return the mean of y at the rows of X, as `ERMResult.predict` does."""
-        return self._model.predict(self._params, X, offset)
+        return self._model.by_parameter(robust_intervals(self._params, [self.erm._reading], alpha))
 
     def to_frame(self, alpha: float = 0.05) -> Any:
         """Return the numbers of `summary` as a DataFrame. The standard error is ERM's."""
-        plain = Reading(*self.erm.to_frame()[["coef", "std err", "df"]].to_numpy().T)
+        plain = self.erm._reading
         estimates = {"coef": self._params, "ERM": plain.params}
         return tabulate(estimates, [plain], self._model.labels, alpha)
 
     def summary(self, alpha: float = 0.05) -> Table:
         """Return a table that sets each estimate beside ERM's, and has a method `to_latex`."""
-        cells = as_cells(self.to_frame(alpha), alpha)
-        cells.index = self._model.row_names(len(cells))
         facts = [
             f"Loss: {self._model.loss}. Rows: {self.erm.nobs:,}. Blocks: {self.n_blocks:,}. "
             f"Least weight: {self._weights.min():.2g}.",
@@ -79,10 +66,4 @@ class VoteResult:
         ]
         notes = ["The standard errors are ERM's, and each interval holds ERM's own."]
         notes += [f"Warning: {doubt}" for doubt in self._doubts]
-        return Table("Vote of the blocks", facts, cells, notes)
-
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+        return Table("Vote of the blocks", facts, self._cells(self.to_frame(alpha), alpha), notes)
