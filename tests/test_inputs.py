@@ -104,6 +104,7 @@ def test_clusters_are_numbered_whatever_their_labels():
     dates = pd.to_datetime(["2021", "2020", "2021"])
     for labels in ["b", 1, "b"], ["2", "02", "2"], [9.5, 1, 9.5], dates, pd.Categorical([3, 1, 3]):
         assert as_weights_and_groups(None, labels, 3)[2].tolist() == [0, 1, 0]
+    assert as_weights_and_groups(None, [("a", 1), ("a", 2), ("a", 1)], 3)[2].tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +155,8 @@ def test_a_category_is_no_number_even_outside_a_table():
     for values in pd.Categorical([1, 2, 3]), pd.Series([1, 2, 3], dtype="category"):
         with pytest.raises(ValueError, match="dummies"):
             as_vector(values, "y")
+
+
+def test_a_column_may_have_the_name_of_an_attribute_of_arrow():
+    frame = pd.DataFrame({"num_columns": [1, 2], "shape": [3, 4]})
+    assert as_matrix(frame, "X").tolist() == [[1, 3], [2, 4]]

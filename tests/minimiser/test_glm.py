@@ -104,3 +104,17 @@ def test_scaling_rows_by_the_roots_of_weights_keeps_the_errors_only_without_clus
         weighted = erm("squared", X, y, weights=roots**2, groups=groups)
         assert_allclose(scaled.params, weighted.params)
         assert np.allclose(scaled.bse, weighted.bse) == (groups is None)
+
+
+def test_predict_refuses_an_exposure_whose_logarithm_was_forgotten(draw):
+    (X, y), exposure = draw("poisson"), np.arange(1.0, 301)
+    with pytest.raises(ValueError, match=r"np\.log\(exposure\)"):
+        erm("poisson", X, y, offset=np.log(exposure)).predict(X, offset=exposure)
+
+
+def test_a_row_of_weight_zero_may_lie_outside_the_range_and_positions_count_it():
+    X, y = np.ones((5, 1)), [0, 1, 3, 0, 2]
+    assert erm("gamma", X, y, weights=[0, 1, 1, 0, 1]).predict([[1]]) == pytest.approx(2)
+    for loss in "gamma", lambda b, X, y: (np.log(y) - b) ** 2:
+        with pytest.raises(ValueError, match="position 3"):
+            erm(loss, X, y, start=0, weights=[0, 1, 1, 1, 1])

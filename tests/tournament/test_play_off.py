@@ -119,3 +119,8 @@ def test_the_mean_error_shows_a_lean():
     result = play_tournament(np.tile(guesses, (900, 1)), y)
     assert_allclose(result.to_frame()["mean_error"], guesses - y.mean(), atol=1e-12)
     assert "mean_error" in str(result)
+
+
+def test_the_least_delta_is_refused_for_its_rows():
+    with pytest.raises(ValueError, match="at least 711 rows"):
+        play_off(np.ones((30, 3)), delta=1e-308)

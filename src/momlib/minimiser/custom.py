@@ -11,7 +11,7 @@ from momlib.minimiser.diagnosis import diagnose
 from momlib.minimiser.expansion import Expansion, expand, scores_along
 from momlib.minimiser.lines import natural_units
 from momlib.minimiser.minimum import Minimum
-from momlib.minimiser.problem import Fit
+from momlib.minimiser.problem import NO_MINIMUM, Fit
 from momlib.minimiser.risk import Risk
 from momlib.minimiser.searches import evolution, gauss_newton, quasi_newton, search
 from momlib.minimiser.valleys import lower_in_a_valley, settle_bounds
@@ -45,12 +45,14 @@ class Custom(Risk):
             params = settle_bounds(self, search(self, params, units, evolution), units)
         return diagnose(self, self.start, params, local)
 
-    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | None:
+    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | str:
         weights = votes if self.weights is None else votes * self.weights
         # The user's Hessian, if it is that of the mean, cannot allow for the votes.
         voted = replace(self, loss=replace(self.loss, hessian=None), weights=weights)
         params, local = _descend(voted, near)
-        return Fit(params, local.scores, 1 / votes, local.whitening()) if local.converged else None
+        if not local.converged:
+            return NO_MINIMUM
+        return Fit(params, local.scores, 1 / votes, local.whitening())
 
     def predictions(self, params: FloatArray) -> FloatArray:
         return np.empty((len(self.y), 0))

@@ -12,7 +12,7 @@ from momlib.inputs import name_marked
 from momlib.minimiser.columns import Columns, collinear
 from momlib.minimiser.losses import LinearLoss
 from momlib.minimiser.minimum import Minimum
-from momlib.minimiser.problem import Fit, Problem
+from momlib.minimiser.problem import NO_MINIMUM, Fit, Problem
 from momlib.minimiser.sandwich import Sandwich
 from momlib.whitening import whiten
 
@@ -56,11 +56,19 @@ class Regression(Problem):
             on_bound=on_bound,
         )
 
-    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | None:
+    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | str:
         weights = 1.0 if self.weights is None else self.weights
         params, eta, _, whitening, converged = _descend(self, weights * votes, near)
+        # Outvoting a row that is predicted too high raises its mean exponentially, and so its pull,
+        # and it is outvoted further. No fit may leave y's range by more than that range is wide.
+        absurd = self.loss.mean is np.exp and eta.max() > np.log(2 * self.y.max())
+        if absurd and eta.max() > np.max(self.X @ near + self.offset):
+            return (
+                "its next fit would predict over twice the largest y. A few rows far out in X "
+                "decide this model, so consider taking the logarithm of skewed columns"
+            )
         slopes = weights * self.loss.derivatives(eta, self.y)[0]
-        return Fit(params, self.columns.values, slopes, whitening) if converged else None
+        return Fit(params, self.columns.values, slopes, whitening) if converged else NO_MINIMUM
 
     def predictions(self, params: FloatArray) -> FloatArray:
         return self.loss.mean(self.X @ params + self.offset)[:, None]

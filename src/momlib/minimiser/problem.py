@@ -9,6 +9,8 @@ from momlib.minimiser.box import Box
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.model import Model
 
+NO_MINIMUM = "the solver found no minimum with the next ones"
+
 
 class Fit(NamedTuple):
     """A minimum. Row i has the gradient `residuals[i]·Z[i]·whitening`, in which coordinates k = I.
@@ -39,8 +41,8 @@ class Problem(ABC):
     def minimise(self) -> Minimum: ...
 
     @abstractmethod
-    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | None:
-        """Multiply the weights by `votes`, and find the minimum from `near`, if there is one."""
+    def refit(self, votes: FloatArray, near: FloatArray) -> Fit | str:
+        """Multiply the weights by `votes`, and find the minimum from `near`, or say why not."""
 
     @abstractmethod
     def predictions(self, params: FloatArray) -> FloatArray:

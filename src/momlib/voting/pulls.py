@@ -23,21 +23,20 @@ _MAX_STEPS = 200
 
 
 # All that the vote asks of a problem: given a weight for each row and the last parameters, the
-# minimum of the weighted risk, or None if there is none to be found.
-Refit: TypeAlias = Callable[[FloatArray, FloatArray], Fit | None]
+# minimum of the weighted risk, or the reason why there is none to go on with.
+Refit: TypeAlias = Callable[[FloatArray, FloatArray], Fit | str]
 
 
 class Vote(NamedTuple):
     params: FloatArray
     weights: FloatArray  # of each hand
     limits: FloatArray  # on the length of a gradient, in the blocks of each hand
-    converged: bool
+    halt: str  # why the vote ended early, if it did
 
     def doubts(self) -> Iterator[Warning]:
-        if not self.converged:
+        if self.halt:
             yield ConvergenceWarning(
-                "The vote ended before its weights were still. Either they kept moving, or the "
-                "solver found no minimum with the next ones. The fit is the last that it found."
+                f"The vote ended before its weights were still, since {self.halt}."
             )
 
 
@@ -49,7 +48,7 @@ def hold_vote(refit: Refit, fit: Fit, deals: Deals, noiseless: float, cap: float
     sum_hands, sum_blocks = membership(deals.hands), membership(deals.blocks)
     scales = np.sqrt(sum_blocks @ deals.squares)
 
-    weights = np.ones(len(deals.blocks))
+    weights, halt = np.ones(len(deals.blocks)), "they kept moving"
     for _ in range(_MAX_STEPS):
         gradients = sum_blocks @ weighted_sums(sum_hands, fit.residuals, fit.Z)
         if fit.whitening is not None:
@@ -57,9 +56,11 @@ def hold_vote(refit: Refit, fit: Fit, deals: Deals, noiseless: float, cap: float
         pulls = np.maximum(np.sqrt(np.vecdot(gradients, gradients)) / scales, noiseless or 1.0)
         limit = cap * float(lower_median(pulls))
         new_weights = np.minimum(1, limit / pulls)[deals.blocks].mean(axis=1)
-        if converged := bool(np.abs(new_weights / weights - 1).max() < _STILL):
+        if np.abs(new_weights / weights - 1).max() < _STILL:
+            halt = ""
             break
-        if (new_fit := refit(new_weights[deals.hands], fit.params)) is None:
+        if isinstance(new_fit := refit(new_weights[deals.hands], fit.params), str):
+            halt = new_fit
             break
         weights, fit = new_weights, new_fit
-    return Vote(fit.params, weights, limit * scales[deals.blocks].mean(axis=1), converged)
+    return Vote(fit.params, weights, limit * scales[deals.blocks].mean(axis=1), halt)

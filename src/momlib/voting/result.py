@@ -35,7 +35,7 @@ class VoteResult(Estimate):
     def __init__(self, vote: Vote, deals: Deals, erm: ERMResult, doubts: list[Warning]) -> None:
         self.erm = erm
         self.n_blocks = deals.n_blocks
-        self.converged = vote.converged
+        self.converged = not vote.halt
         self._params, self._weights = vote.params, vote.weights[deals.hands]
         self._model, self._doubts = erm._model, doubts
 
