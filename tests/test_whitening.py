@@ -45,3 +45,8 @@ def test_the_roots_of_parts_keep_every_loss(seed, collinear):
         for v in [1, -1, 0, 0], [0, 0, 0, 1], rng.standard_normal(4):
             loss, expected, total = (np.sum((rows @ v) ** 2) for rows in (root, part, table))
             assert abs(loss - expected) < 1e-7 * total
+
+
+def test_a_table_with_no_columns_draws_no_complaint_from_lapack(capfd):
+    assert triangular_root(np.empty((5, 0))).shape == (0, 0)
+    assert capfd.readouterr() == ("", "")

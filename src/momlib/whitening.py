@@ -19,7 +19,7 @@ _LIFT = 1e-13  # of the diagonal: lifts a singular matrix just clear of its roun
 def cholesky_pair(gram: FloatArray) -> tuple[FloatArray, FloatArray] | None:
     """Return the triangular R with RᵀR = gram, and R⁻¹, or None if they would lose many digits."""
     root, failed = lapack.dpotrf(gram)
-    if failed:
+    if failed or not gram.size:
         return None
     inverse = lapack.dtrtri(root)[0]
     scaled = inverse.T * np.sqrt(gram.diagonal())

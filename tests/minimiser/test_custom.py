@@ -280,6 +280,13 @@ def test_a_kinked_loss_gets_its_estimate_but_no_error_bar(draw, n, level):
     assert_allclose(fit.risk, -dual.fun / n, rtol=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_thousands_of_small_kinks_are_not_taken_for_a_flat_minimum(draw, seed):
+    X, y = draw("squared", 3001, d=2, seed=seed)
+    with pytest.warns(momlib.ConvergenceWarning, match="kink"):
+        erm(lambda b, X, y: np.abs(y - X @ b), X, y, start=[0, 0])
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_kink_that_is_rounded_far_below_the_noise_gets_no_small_error_bar(seed):
     rng = np.random.default_rng(seed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from momlib.arrays import EPSILON, FloatArray
+from momlib.arrays import FloatArray
 from momlib.minimiser.diagnosis import diagnose
 from momlib.minimiser.expansion import Expansion, expand, scores_along
 from momlib.minimiser.lines import natural_units
@@ -74,9 +74,6 @@ def _descend(risk: Risk, start: FloatArray) -> tuple[FloatArray, Expansion]:
         for method in gauss_newton, quasi_newton:
             units = natural_units(risk, params, units)  # they change as the parameters move
             params = search(risk, params, units, method)
-        # A loss such as θ⁴ looks the same at every scale, so no search would ever reach its 0.
-        zeroed = np.where(np.abs(params) < EPSILON * np.abs(start), 0, params)
-        params = min(zeroed, params, key=risk)
         units = natural_units(risk, params, units)
         params, local = _polish(risk, settle_bounds(risk, params, units), units)
         if (lower := lower_in_a_valley(risk, params, local, units)) is not None:

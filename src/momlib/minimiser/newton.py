@@ -104,12 +104,12 @@ def _descend(problem: Regression, weights: FloatArray | float, near: FloatArray 
     params = box.clip(np.zeros(len(basis))) if near is None else near
     eta = problem.X @ params + problem.offset
     target, move = jump(eta - loss.guess(y)) if near is None else (params, 0 * eta)
-    previous = math.inf
+    previous, size = math.inf, loss.bending(move, eta)
     for count in range(1, _MAX_STEPS + 1):
         # A step that changes no curvature by a factor of e is sure to lower the risk.
-        while 1 < loss.bending(move, eta) < math.inf and not risk(eta + move) < risk(eta):
+        while 1 < size < math.inf and not risk(eta + move) < risk(eta):
             target = (params + target) / 2
-            move = move / 2
+            move, size = move / 2, size / 2
         params, eta = target, eta + move
         slopes, curvatures = loss.derivatives(eta, y)
         roots = np.sqrt(weights * _floored(curvatures, slopes))

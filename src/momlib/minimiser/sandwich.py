@@ -17,6 +17,7 @@ from momlib.blocks import block_sums
 from momlib.exceptions import LeverageWarning
 from momlib.inputs import Labels, as_positive, name_marked
 from momlib.minimiser.leverage import Leverage
+from momlib.whitening import triangular_root
 
 _NEGLIGIBLE = 1e-2  # the part of a variance that may go unseen
 _COLLAPSED = 1e-20  # a variance this far below what the other rows suggest is rounding error
@@ -118,10 +119,8 @@ class Sandwich:
 def _squares(
     bread: FloatArray, Z: FloatArray, residuals: FloatArray, groups: IntArray | None
 ) -> FloatArray:
-    # Forming j first would lose digits where some rows are far noisier than others.
-    influences = bread @ Z.T
-    influences *= residuals
-    influences = _sums(influences.T, groups)
+    # j itself would lose digits where some rows are far noisier than others, but its root does not.
+    influences = triangular_root(_sums(Z * residuals[:, None], groups)) @ bread.T
     return influences.T @ influences
 
 

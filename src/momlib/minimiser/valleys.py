@@ -17,13 +17,11 @@ _CORRECTIONS = 2
 
 
 def settle_bounds(risk: Risk, params: FloatArray, units: FloatArray) -> FloatArray:
-    """Put on its bound a parameter that is all but there, unless it gains by moving inward."""
-    for j, axis in enumerate(np.diag(units)):
-        for bound, inward in (risk.box.low[j], axis), (risk.box.high[j], -axis):
-            if abs(params[j] - bound) < _NEAR * units[j]:
-                edge = np.where(axis, bound, params)
-                best = min([params, *(edge + inward / 4**k for k in range(10))], key=risk)
-                params = best if risk.lower(best, edge) else edge
+    """Put on its bound a parameter that is all but there, unless that raises the risk."""
+    for bounds in risk.box.low, risk.box.high:
+        for j in np.flatnonzero(np.abs(params - bounds) < _NEAR * units):
+            edge = np.where(np.arange(len(params)) == j, bounds, params)
+            params = params if risk.lower(params, edge) else edge
     return params
 
 
