@@ -6,6 +6,7 @@ import numpy as np
 
 from compendium.mutants.registry import breaks, patch
 from momlib import gaps
+from momlib.minimiser import newton
 from momlib.regression import contest, matches, regressor
 from momlib.voting import deals, fit, pulls
 
@@ -19,6 +20,11 @@ def no_cap() -> None:
 
     for caller in contest, fit:
         patch(caller, "hold_vote", uncapped)
+
+
+@breaks("V2")
+def log_link_runs_away() -> None:
+    patch(newton, "_runs_away", lambda *_: False)
 
 
 @breaks("P2")

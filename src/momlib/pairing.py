@@ -14,6 +14,7 @@ from scipy.stats import norm, rankdata
 from momlib.arrays import FloatArray
 
 _CHANCE = 1e-3  # of refusing a y that has no relation to X in either order
+_SORTABLE = "iufM"  # the kinds of index whose order was likely that of the rows: numbers and dates
 
 
 def count_rows(values: Any) -> int | None:
@@ -41,19 +42,19 @@ def require_aligned(arguments: Mapping[str, Any]) -> None:
 
 def is_piped(X: Any, y: Any, outcome: FloatArray) -> bool:
     """Say whether a pipeline may have numbered X afresh, and y has not plainly been sorted."""
-    if not (_differ(X, y) and _numbered(X)):
+    if not (_differ(X, y) and _numbered(X) and y.index.dtype.kind in _SORTABLE):
         return False
     steps = np.diff(outcome)
     return bool((steps > 0).any() and (steps < 0).any())
 
 
 def refuse_reordered(X: Any, y: Any, features: FloatArray, outcome: FloatArray, name: str) -> None:
-    """Refuse a y that goes better with X, and beyond chance, in the order of its labels."""
-    if _differ(X, y) and y.index.dtype.kind in "iu":
+    """Refuse a y that goes better with X in the order of its labels, by more than chance."""
+    if _differ(X, y) and y.index.dtype.kind in _SORTABLE:
         centred = features - features.mean(axis=0)
         by_label = _association(centred, outcome[y.index.argsort(kind="stable")])
         by_chance = norm.isf(_CHANCE / 2 / features.shape[1])
-        if by_label > max(by_chance, _association(centred, outcome)):
+        if by_label**2 > _association(centred, outcome) ** 2 + by_chance**2:
             raise _misaligned(name, "y")
 
 

@@ -59,10 +59,7 @@ class Regression(Problem):
     def refit(self, votes: FloatArray, near: FloatArray) -> Fit | str:
         weights = 1.0 if self.weights is None else self.weights
         params, eta, _, whitening, converged = _descend(self, weights * votes, near)
-        # Outvoting a row that is predicted too high raises its mean exponentially, and so its pull,
-        # and it is outvoted further. No fit may leave y's range by more than that range is wide.
-        absurd = self.loss.mean is np.exp and eta.max() > np.log(2 * self.y.max())
-        if absurd and eta.max() > np.max(self.X @ near + self.offset):
+        if self.loss.mean is np.exp and _runs_away(eta, self.X @ near + self.offset, self.y):
             return (
                 "its next fit would predict over twice the largest y. A few rows far out in X "
                 "decide this model, so consider taking the logarithm of skewed columns"
@@ -131,6 +128,15 @@ def _descend(problem: Regression, weights: FloatArray | float, near: FloatArray 
     if converged:
         params, eta = target, eta + move
     return _Point(params, eta, roots, whitening, converged)
+
+
+def _runs_away(eta: FloatArray, before: FloatArray, y: FloatArray) -> bool:
+    """Say whether a log link's largest mean has risen, to beyond y's range by that range's width.
+
+    Outvoting a row that is predicted too high raises its mean exponentially. It then pulls harder,
+    and is outvoted further.
+    """
+    return bool(eta.max() > max(np.log(2 * y.max()), before.max()))
 
 
 def _floored(curvatures: FloatArray, slopes: FloatArray) -> FloatArray:

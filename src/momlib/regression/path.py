@@ -72,9 +72,8 @@ class Path(NamedTuple):
 
     def _noise(self, ball: Ball) -> float:
         """Return the size of a row's residual, which is the standard error of a column's gain."""
-        is_shortened = len(ball.y) == len(ball.scales) + 1  # if not, it may be some of the rows
-        n_rows = self.n_rows if is_shortened else len(ball.y)
-        return float(np.linalg.norm(ball.y - ball.X @ ball.least_squares)) / math.sqrt(n_rows)
+        residuals = ball.y - ball.X @ ball.least_squares
+        return float(np.linalg.norm(residuals)) / math.sqrt(self.n_rows)
 
 
 def _gains(ball: Ball) -> FloatArray:

@@ -139,14 +139,16 @@ def population_law(X: Any, y: Any) -> Law:
         raise ValueError("X fits y exactly, so there is no residual variance to measure errors by.")
     distance = SquaredDistance(truth, lambda: features, labels=column_labels(X))
 
-    def sample(rng: np.random.Generator, n: int) -> tuple[FloatArray, FloatArray]:
-        rows = rng.integers(len(outcome), size=n)
-        return features[rows], outcome[rows]
-
     def error(estimate: Any) -> float:
         return distance(estimate) / variance
 
+    sample = functools.partial(draw_rows, features, outcome)
     return Law(sample, error, label="excess risk / σ²", times_n=True, truth=truth)
+
+
+def draw_rows(X: FloatArray, y: FloatArray, rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    rows = rng.integers(len(y), size=n)
+    return X[rows], y[rows]
 
 
 def benchmark_laws(spending: pd.DataFrame | None = None, *, d: int = 4) -> dict[str, Law]:

@@ -1,5 +1,6 @@
 """Laws beyond least squares: a log link, a curve, the mean of a vector, and a sparse truth."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from momlib.arrays import FloatArray
 from momlib.inputs import as_count, as_regression, require_at_most
 from momlib.minimiser.fit import erm
 from momlib.minimiser.losses import BUILT_IN
-from momlib.study.laws import Law
+from momlib.study.laws import Law, draw_rows
 from momlib.study.noise import Noise
 
 
@@ -121,11 +122,7 @@ def glm_law(loss: str, X: Any, y: Any) -> Law:
     features, outcome = as_regression(X, y)
     design, outcome = np.column_stack([np.ones(len(outcome)), features]), outcome.copy()
     best = erm(loss, design, outcome)
-    least = best.risk
-
-    def sample(rng: np.random.Generator, n: int) -> tuple[FloatArray, FloatArray]:
-        rows = rng.integers(len(outcome), size=n)
-        return design[rows], outcome[rows]
+    least, sample = best.risk, partial(draw_rows, design, outcome)
 
     def error(params: FloatArray) -> float:
         with np.errstate(over="ignore"):

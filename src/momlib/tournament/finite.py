@@ -8,13 +8,13 @@ import numpy as np
 
 from momlib import inputs, pairing
 from momlib.arrays import ROUNDING, FloatArray, Seed
-from momlib.blocks import count_blocks, lower_median, room_for_blocks
+from momlib.blocks import lower_median
 from momlib.exceptions import WildValueWarning
 from momlib.gaps import Grade
 from momlib.tournament import rounds
 from momlib.tournament.accuracy import finest_level
 from momlib.tournament.parts import Part, deal_rows, three_parts
-from momlib.tournament.play_off import MAX_CANDIDATES, MAX_CELLS
+from momlib.tournament.play_off import MAX_CANDIDATES, blocks_for, require_few_cells
 from momlib.tournament.pool import HANDS, Pool
 from momlib.tournament.result import TournamentResult
 from momlib.wild import OUTCOME, Sifted, grades_of, unpredicted_gaps
@@ -88,11 +88,9 @@ def play_tournament(
     >>> result.winner
     2
     """
-    cells = math.prod(getattr(predictions, "shape", ()))
-    inputs.require_at_most(cells, MAX_CELLS, "cells in predictions")
+    require_few_cells(predictions, "predictions")
     table, outcome = inputs.as_regression(predictions, y, MAX_CANDIDATES, "predictions")
     r = None if r is None else inputs.as_positive(r, "r")
-    delta = inputs.as_positive(delta, "delta", below=1)
     beta = inputs.as_positive(beta, "beta")
     alpha = inputs.as_positive(alpha, "alpha", below=beta)
     sifted = _sift(table, outcome, inputs.as_flag(keep_wild, "keep_wild"), n_blocks is not None)
@@ -103,7 +101,7 @@ def play_tournament(
     doubtful_errors = table[doubtful] - outcome[doubtful, None]
     if not (kept := sifted.kept).all():
         table, outcome = table[kept], outcome[kept]
-    count = _count_blocks(outcome, delta, n_blocks)
+    count = blocks_for(delta, n_blocks, outcome, n_parts=3)
     block_size = _oracle_block_size(len(outcome), count, oracle_block_size)
     generator = inputs.as_generator(rng) if shuffle else None
 
@@ -179,20 +177,6 @@ def _pool(sample: Part, rng: np.random.Generator | None) -> Pool:
 def _beyond_rounding(losses: FloatArray) -> FloatArray:
     """Give a loss of 0 to a fit that is exact but for rounding."""
     return np.where(losses > ROUNDING**2, losses, 0.0)
-
-
-def _count_blocks(y: FloatArray, delta: float, n_blocks: int | None) -> int:
-    """Return the number of blocks in each part, or refuse if the rows cannot fill them."""
-    if n_blocks is None:
-        count, setting = count_blocks(-math.log(delta)), f"delta={delta:g}"
-    else:
-        count, setting = inputs.as_count(n_blocks, "n_blocks"), f"n_blocks={n_blocks}"
-    if len(y) < 3 * count:
-        raise ValueError(
-            f"{setting} needs at least {3 * count} rows, for {count} blocks in each of three "
-            f"parts, but there are {len(y)}. Pass more rows, a larger delta or fewer n_blocks."
-        )
-    return count if n_blocks else count_blocks(count, room_for_blocks(y) / 3)
 
 
 def _sift(predictions: FloatArray, y: FloatArray, keep_wild: bool, all_play: bool) -> Sifted:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from momlib import inputs
-from momlib.arrays import ROUNDING, Seed
+from momlib.arrays import ROUNDING, FloatArray, Seed
 from momlib.blocks import count_blocks, deal, membership, room_for_blocks
 from momlib.tournament.pool import HANDS, Pool
 from momlib.tournament.result import PlayOffResult
@@ -55,18 +55,10 @@ def play_off(
     >>> play_off(np.logaddexp(0, log_odds.mul(1 - 2 * y, axis=0))).winner_label
     'right'
     """
-    inputs.require_at_most(math.prod(getattr(losses, "shape", ())), MAX_CELLS, "cells in losses")
+    require_few_cells(losses, "losses")
     table = inputs.as_matrix(losses, "losses", MAX_CANDIDATES)
     n_rows, size = table.shape
-    wanted = count_blocks(math.log(size) - math.log(inputs.as_positive(delta, "delta", below=1)))
-    count = wanted if n_blocks is None else inputs.as_count(n_blocks, "n_blocks")
-    if n_rows < count:
-        raise ValueError(
-            f"The play-off needs at least {count} rows, one for each block, but there are "
-            f"{n_rows}. Pass more rows, a larger delta or fewer n_blocks."
-        )
-    if n_blocks is None:
-        count = count_blocks(count, room_for_blocks(table @ np.full(size, 1 / size)))
+    count = blocks_for(delta, n_blocks, table @ np.full(size, 1 / size), n_candidates=size)
 
     generator, hands = inputs.as_generator(rng), np.empty(n_rows, np.intp)
     hands[deal(n_rows, n_rows, generator)] = deal(n_rows, min(HANDS * count, n_rows), None)
@@ -82,3 +74,22 @@ def play_off(
         mean_loss=pool.mean_losses,
         labels=inputs.column_labels(losses),
     )
+
+
+def require_few_cells(table: Any, name: str) -> None:
+    inputs.require_at_most(math.prod(getattr(table, "shape", ())), MAX_CELLS, f"cells in {name}")
+
+
+def blocks_for(
+    delta: Any, n_blocks: Any, y: FloatArray, n_candidates: int = 1, n_parts: int = 1
+) -> int:
+    """Return the number of blocks in each part of the rows, or refuse if those cannot fill them."""
+    level = math.log(n_candidates) - math.log(inputs.as_positive(delta, "delta", below=1))
+    count = count_blocks(level) if n_blocks is None else inputs.as_count(n_blocks, "n_blocks")
+    if len(y) < n_parts * count:
+        setting = f"n_blocks={n_blocks}" if n_blocks else f"delta={delta:g}"
+        raise ValueError(
+            f"{setting} needs at least {n_parts * count} rows, one for each block, but there are "
+            f"{len(y)}. Pass more rows, a larger delta or fewer n_blocks."
+        )
+    return count if n_blocks else count_blocks(count, room_for_blocks(y) / n_parts)
