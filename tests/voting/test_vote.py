@@ -221,7 +221,8 @@ def test_a_log_link_does_not_run_away_from_true_rows_far_out_in_x(loss, table, x
     X, y = sm.add_constant(rows[x]), rows[y]
     with pytest.warns(momlib.ConvergenceWarning, match="twice the largest y"):
         fit = vote(loss, X, y)
-    assert fit.predict(X).max() <= max(2 * y.max(), fit.erm.predict(X).max())
+    assert_array_equal(fit.params, fit.erm.params)
+    assert (fit.weights == 1).all()
 
 
 @given(seeds)

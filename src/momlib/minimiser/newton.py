@@ -61,8 +61,8 @@ class Regression(Problem):
         params, eta, _, whitening, converged = _descend(self, weights * votes, near)
         if self.loss.mean is np.exp and _runs_away(eta, self.X @ near + self.offset, self.y):
             return (
-                "its next fit would predict over twice the largest y. A few rows far out in X "
-                "decide this model, so consider taking the logarithm of skewed columns"
+                "the vote's would predict over twice the largest y. A few rows far out in X decide "
+                "this model, so consider taking the logarithm of skewed columns"
             )
         slopes = weights * self.loss.derivatives(eta, self.y)[0]
         return Fit(params, self.columns.values, slopes, whitening) if converged else NO_MINIMUM

@@ -9,7 +9,7 @@ from momlib.minimiser.box import Box
 from momlib.minimiser.minimum import Minimum
 from momlib.minimiser.model import Model
 
-NO_MINIMUM = "the solver found no minimum with the next ones"
+NO_MINIMUM = "the solver found no minimum with the vote's weights"
 
 
 class Fit(NamedTuple):

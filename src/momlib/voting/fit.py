@@ -68,8 +68,8 @@ def vote(
     WildValueWarning
         Some values look like codes for missing ones.
     ConvergenceWarning
-        The weights did not settle, a refit failed, or under a log link it would have predicted
-        over twice the largest y. The last fit stands. The warnings of `erm` are passed on too.
+        The weights did not settle. Or the fit is ERM's, because a refit failed, or under a log link
+        predicted over twice the largest y. The warnings of `erm` are passed on too.
 
     Examples
     --------

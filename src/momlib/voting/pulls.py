@@ -31,16 +31,14 @@ class Vote(NamedTuple):
     params: FloatArray
     weights: FloatArray  # of each hand
     limits: FloatArray  # on the length of a gradient, in the blocks of each hand
-    halt: str  # why the vote ended early, if it did
+    halt: str  # how the vote ended, if its weights were not still
 
     def doubts(self) -> Iterator[Warning]:
         if self.halt:
-            yield ConvergenceWarning(
-                f"The vote ended before its weights were still, since {self.halt}."
-            )
+            yield ConvergenceWarning(f"The vote ended before its weights were still. {self.halt}")
 
 
-def hold_vote(refit: Refit, fit: Fit, deals: Deals, noiseless: float, cap: float = CAP) -> Vote:
+def hold_vote(refit: Refit, erm: Fit, deals: Deals, noiseless: float, cap: float = CAP) -> Vote:
     """From ERM's fit, cap the blocks' pulls, refit, and repeat until the weights are still.
 
     After an exact fit, pulls are rounding error. So all those below `noiseless` count as equal.
@@ -48,7 +46,8 @@ def hold_vote(refit: Refit, fit: Fit, deals: Deals, noiseless: float, cap: float
     sum_hands, sum_blocks = membership(deals.hands), membership(deals.blocks)
     scales = np.sqrt(sum_blocks @ deals.squares)
 
-    weights, halt = np.ones(len(deals.blocks)), "they kept moving"
+    fit, weights = erm, np.ones(len(deals.blocks))
+    halt = "They kept moving, and the fit is the last one."
     for _ in range(_MAX_STEPS):
         gradients = sum_blocks @ weighted_sums(sum_hands, fit.residuals, fit.Z)
         if fit.whitening is not None:
@@ -60,7 +59,8 @@ def hold_vote(refit: Refit, fit: Fit, deals: Deals, noiseless: float, cap: float
             halt = ""
             break
         if isinstance(new_fit := refit(new_weights[deals.hands], fit.params), str):
-            halt = new_fit
+            # The steps so far were already on the way there, so none of them stands.
+            fit, weights, halt = erm, np.ones(len(weights)), f"The fit is ERM's, since {new_fit}."
             break
         weights, fit = new_weights, new_fit
     return Vote(fit.params, weights, limit * scales[deals.blocks].mean(axis=1), halt)
