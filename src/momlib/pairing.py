@@ -9,12 +9,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.stats import chi2, rankdata
 
 from momlib.arrays import FloatArray
 
 _CHANCE = 1e-3  # of refusing a y that has no relation to X in either order
-_SORTABLE = "iufM"  # the kinds of index whose order was likely that of the rows: numbers and dates
+_SORTABLE = ("integer", "floating", "datetime64", "date", "period")  # likely once the rows' order
 
 
 def count_rows(values: Any) -> int | None:
@@ -33,29 +33,31 @@ def require_aligned(arguments: Mapping[str, Any]) -> None:
         if rows != others:
             raise ValueError(f"{name} has {rows} rows but {other} has {others}. Pass the same.")
         first, second = arguments[name], arguments[other]
-        # The same numbers in another order are labels after all.
-        if _differ(first, second) and (
-            not _numbered(first) or set(second.index) == set(first.index)
-        ):
-            raise _misaligned(name, other)
+        if _differ(first, second):
+            # An X that has kept its labels was not renumbered, so nothing else should have been.
+            renumbered = _numbered(first) or (name != tables[0][0] and _numbered(second))
+            # The same numbers in another order are labels after all.
+            if not renumbered or set(first.index) == set(second.index):
+                raise _misaligned(name, other)
 
 
 def is_piped(X: Any, y: Any, outcome: FloatArray) -> bool:
     """Say whether a pipeline may have numbered X afresh, and y has not plainly been sorted."""
-    if not (_differ(X, y) and _numbered(X) and y.index.dtype.kind in _SORTABLE):
+    if not (_sortable(X, y) and _numbered(X)):
         return False
     steps = np.diff(outcome)
     return bool((steps > 0).any() and (steps < 0).any())
 
 
 def refuse_reordered(X: Any, y: Any, features: FloatArray, outcome: FloatArray, name: str) -> None:
-    """Refuse a y that goes better with X in the order of its labels, by more than chance."""
-    if _differ(X, y) and y.index.dtype.kind in _SORTABLE:
-        centred = features - features.mean(axis=0)
-        by_label = _association(centred, outcome[y.index.argsort(kind="stable")])
-        by_chance = norm.isf(_CHANCE / 2 / features.shape[1])
-        if by_label**2 > _association(centred, outcome) ** 2 + by_chance**2:
-            raise _misaligned(name, "y")
+    """Refuse a y that goes with X when sorted by its labels, and no better as it stands."""
+    if not _sortable(X, y) or y.index.is_monotonic_increasing:
+        return
+    centred = features - features.mean(axis=0)
+    by_label = _association(centred, outcome[y.index.argsort(kind="stable")])
+    by_chance = chi2.isf(_CHANCE / features.shape[1], df=1)
+    if by_label > by_chance and _association(centred, outcome) < by_label + by_chance:
+        raise _misaligned(name, "y")
 
 
 def require_order(given: Sequence[Hashable], known: Sequence[Hashable], name: str) -> None:
@@ -72,19 +74,26 @@ def _differ(first: Any, second: Any) -> bool:
     return both_labelled and not first.index.equals(second.index)
 
 
+def _sortable(X: Any, y: Any) -> bool:
+    return _differ(X, y) and y.index.inferred_type in _SORTABLE
+
+
 def _numbered(table: Any) -> bool:
     return np.array_equal(table.index, np.arange(len(table)))
 
 
 def _association(centred: FloatArray, outcome: FloatArray) -> float:
-    """Return the largest z score of the correlation between a column and the ranks of y."""
+    """Return the largest squared z score of the correlation between a column and the ranks of y."""
     ranks = rankdata(outcome) - (len(outcome) + 1) / 2
-    errors = np.linalg.norm(centred, axis=0) * ranks.std()
-    return float(np.max(np.abs(ranks @ centred) / np.where(errors > 0, errors, np.inf)))
+    products = centred * ranks[:, None]
+    # By the first variance alone, one rare event on one rare level would pass for a relation.
+    variances = np.maximum(centred.var(axis=0) * ranks.var(), products.var(axis=0)) / len(ranks)
+    return float(np.max(products.mean(axis=0) ** 2 / np.where(variances > 0, variances, np.inf)))
 
 
 def _misaligned(name: str, other: str) -> ValueError:
     return ValueError(
         f"{name} and {other} have different pandas indexes, so their rows may not pair up. "
-        f"Align them, as in {other}.loc[{name}.index], or pair by position with to_numpy()."
+        f"If they stand in the same order, and one was only renumbered, pass {other}.to_numpy(). "
+        f"If both have kept their labels, pass {other}.loc[{name}.index]."
     )
