@@ -225,6 +225,25 @@ def test_a_log_link_does_not_run_away_from_true_rows_far_out_in_x(loss, table, x
     assert (fit.weights == 1).all()
 
 
+def test_a_log_link_does_not_run_away_from_a_far_row_with_little_exposure():
+    rng = np.random.default_rng(53)
+    x, offset = rng.lognormal(size=300), 1.5 * rng.normal(size=300)
+    y = (1 + x) * np.exp(offset) * rng.lognormal(size=300)
+    with pytest.warns(momlib.ConvergenceWarning, match="twice the largest y"):
+        vote("poisson", sm.add_constant(x), y, offset=offset)
+
+
+@pytest.mark.filterwarnings("ignore::momlib.MomlibWarning")
+@given(seeds)
+def test_gamma_with_an_exposure_is_the_vote_on_the_rates(seed):
+    rng = np.random.default_rng(seed)
+    X, offset = sm.add_constant(np.arange(300) % 2), 2 * rng.normal(size=300)
+    rates = np.exp(X @ [0, 1]) * rng.exponential(size=300)
+    rates[:6:2] *= 1000
+    fit = vote("gamma", X, rates * np.exp(offset), offset=offset)
+    assert_allclose(fit.params, vote("gamma", X, rates).params, atol=1e-6)
+
+
 @given(seeds)
 def test_large_counts_that_follow_the_model_are_voted_to_the_end(seed):
     rng = np.random.default_rng(seed)

@@ -59,7 +59,7 @@ class Regression(Problem):
     def refit(self, votes: FloatArray, near: FloatArray) -> Fit | str:
         weights = 1.0 if self.weights is None else self.weights
         params, eta, _, whitening, converged = _descend(self, weights * votes, near)
-        if self.loss.mean is np.exp and _runs_away(eta, self.X @ near + self.offset, self.y):
+        if self.loss.mean is np.exp and _runs_away(self, eta, near):
             return (
                 "the vote's would predict over twice the largest y. A few rows far out in X decide "
                 "this model, so consider taking the logarithm of skewed columns"
@@ -101,7 +101,8 @@ def _descend(problem: Regression, weights: FloatArray | float, near: FloatArray 
     params = box.clip(np.zeros(len(basis))) if near is None else near
     eta = problem.X @ params + problem.offset
     target, move = jump(eta - loss.guess(y)) if near is None else (params, 0 * eta)
-    previous, size = math.inf, loss.bending(move, eta)
+    size = loss.bending(move, eta)
+    previous = math.inf
     for count in range(1, _MAX_STEPS + 1):
         # A step that changes no curvature by a factor of e is sure to lower the risk.
         while 1 < size < math.inf and not risk(eta + move) < risk(eta):
@@ -130,13 +131,14 @@ def _descend(problem: Regression, weights: FloatArray | float, near: FloatArray 
     return _Point(params, eta, roots, whitening, converged)
 
 
-def _runs_away(eta: FloatArray, before: FloatArray, y: FloatArray) -> bool:
+def _runs_away(problem: Regression, eta: FloatArray, before: FloatArray) -> bool:
     """Say whether a log link's largest mean has risen, to beyond y's range by that range's width.
 
     Outvoting a row that is predicted too high raises its mean exponentially. It then pulls harder,
-    and is outvoted further.
+    and is outvoted further. Means and y are compared for one unit of exposure.
     """
-    return bool(eta.max() > max(np.log(2 * y.max()), before.max()))
+    highest = np.max(np.log(2 * problem.y) - problem.offset)
+    return bool(np.max(eta - problem.offset) > max(highest, np.max(problem.X @ before)))
 
 
 def _floored(curvatures: FloatArray, slopes: FloatArray) -> FloatArray:
