@@ -133,11 +133,8 @@ def plot_tradeoff(
         raise ValueError(f"ax has {np.size(ax)} axes, but results has {len(panels)} laws × sizes.")
     with plt.style.context(STYLE if ax is None else {}):
         axes = _new_panels(len(panels)) if ax is None else list(np.ravel(ax))
-        styles, lines, last_label = (
-            _styles(list(results["estimator"].drop_duplicates().sort_values())),
-            {},
-            None,
-        )
+        styles = _styles(list(results["estimator"].drop_duplicates().sort_values()))
+        lines, last_label = {}, None
         for axis, ((law, n), panel) in zip(axes, panels, strict=True):
             for name, cell in panel.groupby("estimator", observed=True):
                 errors, label = scaled_errors(cell, times_n)
