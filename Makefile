@@ -12,9 +12,8 @@ BENCH =
 PYTHON = python3
 VENV = .venv
 
-# Settings of `make portable`: the newest Python that the pins support, and a kernel of OpenBLAS
-# that rounds differently from those of recent processors, since it has no fused multiply-add.
-NEWEST_PYTHON = python3.15
+# For `make portable`: a kernel of OpenBLAS that rounds differently from those of recent
+# processors, since it has no fused multiply-add.
 KERNEL = Sandybridge
 
 # Inside the conda environment of environment.yml, use that, unless a folder was asked for.
@@ -33,7 +32,7 @@ export PYTHONPATH := $(CURDIR)/src$(if $(PYTHONPATH),:$(PYTHONPATH))
 export JUPYTER_PREFER_ENV_PATH = 1
 unexport JUPYTER_PATH PYTHONOPTIMIZE
 
-.PHONY: reproduce test portable lint unit notebooks mutants bench dist book wheel lab lock oldest
+.PHONY: reproduce test portable lint unit notebooks mutants bench dist book wheel lab lock newest
 
 reproduce: $(ENVIRONMENT)
 	$(RUN) compendium.reproduce $(ONLY) --seed $(SEED) --scale $(SCALE) --scheduler "$(SCHEDULER)"
@@ -41,7 +40,7 @@ reproduce: $(ENVIRONMENT)
 test: lint unit notebooks
 
 portable:
-	$(MAKE) test VENV=build/newest PYTHON="$(NEWEST_PYTHON)" OPENBLAS_CORETYPE=$(KERNEL)
+	$(MAKE) test OPENBLAS_CORETYPE=$(KERNEL)
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .
@@ -82,20 +81,18 @@ lab: $(ENVIRONMENT)
 
 # After a change to the dependencies. It uses the environment as it is, with the old pins.
 lock:
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.15 \
 		--no-header --no-annotate -o requirements.txt
 
-# The unit tests on the lower bounds of the library's dependencies.
-# The oldest matplotlib calls what newer versions of pyparsing deprecate.
-oldest: $(ENVIRONMENT)
-	$(BIN)/uv venv --clear --python 3.11 build/oldest
-	$(BIN)/uv pip compile pyproject.toml --python-version 3.11 --resolution lowest-direct -q -o build/oldest/pins.txt
-	sed -i.bak /^pyparsing/d build/oldest/pins.txt
-	$(BIN)/uv pip install --python build/oldest -c build/oldest/pins.txt -e ".[test]" "pyparsing<3.3"
-	build/oldest/bin/pytest -q
+# The unit tests on the newest numpy, which users of the library get, but the notebooks' numba lacks.
+newest: $(ENVIRONMENT)
+	$(BIN)/uv venv --clear --python $(BIN)/python build/newest
+	grep -v ^numpy requirements.txt > build/newest/pins.txt
+	$(BIN)/uv pip install --python build/newest -c build/newest/pins.txt -e ".[test]" pytest-xdist
+	build/newest/bin/pytest -q -n auto
 
 $(VENV)/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "momlib needs Python 3.11 or later: run make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "momlib needs Python 3.15 or later: run make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r requirements.txt
 	$(VENV)/bin/pip install --quiet --no-deps --no-build-isolation -e .

@@ -86,10 +86,19 @@ def test_other_refusals_name_their_cause(values, cause):
         as_matrix(values, "X")
 
 
+def modules_loaded_by(code):
+    command = [sys.executable, "-c", f"import momlib, sys; {code}; print(*sys.modules)"]
+    return set(subprocess.check_output(command, text=True).split())
+
+
 def test_the_estimators_import_nothing_that_only_experiments_need():
-    code = "import momlib, sys; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "statsmodels", "momlib.study"} & set(loaded)
+    loaded = modules_loaded_by("momlib.TournamentRegressor()")
+    assert not {"matplotlib", "statsmodels", "momlib.study"} & loaded
+
+
+def test_a_fit_to_arrays_does_not_wait_for_libraries_that_it_never_uses():
+    loaded = modules_loaded_by("momlib.erm('squared', [[1], [1], [1]], [1, 2, 4])")
+    assert not {"pandas", "sklearn", "scipy.stats"} & loaded
 
 
 def test_the_numbers_that_a_pipeline_gives_rows_are_no_labels():

@@ -10,12 +10,9 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          # The last one becomes python3.
-          python-version: |
-            3.15
-            3.11
+          python-version-file: .python-version
       - run: make test
       - run: make book wheel
       - run: make mutants
-      - run: make oldest
+      - run: make newest
       - run: make portable

@@ -8,15 +8,16 @@ import datetime
 import math
 from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+lazy import pandas as pd
 
 from momlib.arrays import BoolArray, FloatArray, IntArray
 from momlib.pairing import count_rows, refuse_reordered, require_aligned
 
-Labels: TypeAlias = Sequence[Hashable] | None
+type Labels = Sequence[Hashable] | None
 
 MAX_SPARSE_CELLS = 50_000_000  # 0.4 GB once it is dense, and a fit may need ten times that
 
@@ -116,8 +117,6 @@ def as_weights_and_groups(
 
 def _as_groups(groups: Any, present: BoolArray | slice) -> IntArray:
     """Number the clusters from 0, in the order of their first rows. Labels may be of any kind."""
-    import pandas as pd  # only here, so that importing momlib stays quick
-
     if isinstance(groups, list) and all(isinstance(label, tuple) for label in groups):
         groups = pd.Series(groups)  # such as (school, year)
     # A list goes through objects, or numpy would turn a NaN among text into the label "nan".
@@ -139,8 +138,6 @@ def _as_groups(groups: Any, present: BoolArray | slice) -> IntArray:
 
 def _refuse_twin_labels(labels: list[Any]) -> None:
     """Refuse 2 beside "2". Joining two files often leaves both, for what is one cluster."""
-    import pandas as pd
-
     texts = [label for label in labels if isinstance(label, str)]
     if others := [label for label in labels if not isinstance(label, str)]:
         spellings = {*others, *map(str, others)}
@@ -156,7 +153,7 @@ def as_generator(seed: Any, name: str = "rng") -> np.random.Generator:
     """Turn a seed into a generator. Integers of any type give the same one."""
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"{name} must be an integer from 0, a generator or None, not {seed!r}."
         ) from None

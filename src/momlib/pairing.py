@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import chi2, rankdata
+lazy from scipy.stats import chi2, rankdata
 
 from momlib.arrays import FloatArray
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from momlib.latex import escape
 
 
 def labelled(values: Any, index: Any, columns: Any = None) -> Any:
     """Copy a vector into a Series, or a matrix or a dict of columns into a DataFrame."""
-    import pandas as pd  # only here, so that importing momlib stays quick
-
     if isinstance(index, list):
         index = pd.Index(index, tupleize_cols=False)  # a name that is a tuple stays one name
     if isinstance(values, np.ndarray) and values.ndim == 1:

@@ -1,7 +1,7 @@
 """What becomes of the rows beyond a gap, and how the user is told."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from momlib.inputs import Labels, name_of
 OUTCOME = -1  # stands for y among the positions of columns
 _COLUMNS_SHOWN = 5
 
-Found: TypeAlias = Mapping[int, list[Gap]]  # the gaps of each column
+type Found = Mapping[int, list[Gap]]  # the gaps of each column
 
 
 class Sifted(NamedTuple):

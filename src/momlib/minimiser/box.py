@@ -64,7 +64,7 @@ def as_box(bounds: Any, d: int, labels: Labels) -> Box:
     try:
         pairs = [(-np.inf if a is None else a, np.inf if b is None else b) for a, b in bounds]
         low, high = np.array(pairs, dtype=float).T.reshape(2, d)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"bounds must hold one (low, high) pair for each of the {d} parameters, "
             f"with None for no bound, not {bounds!r}."

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from momlib.arrays import FloatArray
 
-LossFunction: TypeAlias = Callable[[FloatArray, Any, FloatArray], Any]
+type LossFunction = Callable[[FloatArray, Any, FloatArray], Any]
 
 _HUGE_ETA = 100
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import Bounds, differential_evolution, least_squares, minimize
@@ -10,8 +9,8 @@ from scipy.optimize import Bounds, differential_evolution, least_squares, minimi
 from momlib.arrays import FloatArray
 from momlib.minimiser.risk import Risk
 
-Losses: TypeAlias = Callable[[FloatArray], FloatArray]
-Method: TypeAlias = Callable[[Losses, FloatArray, Bounds], FloatArray]
+type Losses = Callable[[FloatArray], FloatArray]
+type Method = Callable[[Losses, FloatArray, Bounds], FloatArray]
 
 _FIXED = 1e-9  # a parameter whose bounds leave it fewer natural units than this cannot move
 _TOLERANCE = 1e-12  # tighter than scipy's own, since a narrow valley has a gentle floor

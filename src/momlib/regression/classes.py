@@ -8,7 +8,6 @@ import copy
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import nnls
@@ -88,7 +87,7 @@ class Ball:
         active = max(1, self.n_active)
         return active * math.log(math.e * len(self.scales) / active)
 
-    def resized(self, radius: float, near: FloatArray) -> "Ball":
+    def resized(self, radius: float, near: FloatArray) -> Ball:
         """Return another ball on these rows, whose least squares is sought from `near`."""
         ball = copy.copy(self)
         ball.radius, ball._near = radius, near
@@ -172,5 +171,5 @@ class Ball:
         return np.where(unseen, np.inf, np.sum((centred * self.scales) ** 2, axis=1))
 
 
-Functions: TypeAlias = Linear | Ball
-Family: TypeAlias = Callable[[FloatArray], Functions]  # sets up a class on the rows of a table
+type Functions = Linear | Ball
+type Family = Callable[[FloatArray], Functions]  # sets up a class on the rows of a table

@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import clone, config_context
@@ -20,8 +20,8 @@ from threadpoolctl import ThreadpoolController
 from momlib.arrays import FloatArray
 from momlib.study.laws import Law
 
-Measure: TypeAlias = Callable[[Any, Any], float]
-_Fit: TypeAlias = Callable[[Any, int], Any]  # of the sample's arrays and a seed
+type Measure = Callable[[Any, Any], float]
+type _Fit = Callable[[Any, int], Any]  # of the sample's arrays and a seed
 
 _LOCK = threading.RLock()  # warning filters belong to the process, so threads take turns
 _threadpools = functools.cache(ThreadpoolController)

@@ -7,14 +7,13 @@ A law that has a variance is scaled so that the variance is 1.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from momlib.arrays import FloatArray
 from momlib.inputs import as_positive
 
-Noise: TypeAlias = Callable[[np.random.Generator, int | tuple[int, int]], FloatArray]
+type Noise = Callable[[np.random.Generator, int | tuple[int, int]], FloatArray]
 
 
 @dataclass(frozen=True)

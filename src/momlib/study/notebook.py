@@ -12,6 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+lazy from distributed import Client  # an optional extra
 
 from momlib.study.figure_data import figure_data
 from momlib.study.plots import STYLE
@@ -33,8 +34,6 @@ class Notebook:
         self.scale = float(os.environ.get("MOMLIB_SCALE", "1"))
         self.folder = Path(os.environ.get("MOMLIB_OUTPUT", "."))
         if scheduler := os.environ.get("MOMLIB_SCHEDULER"):
-            from distributed import Client  # an optional extra
-
             self._client = Client(scheduler)
             joblib.parallel_config(backend="dask")
         plt.style.use(["default", STYLE])

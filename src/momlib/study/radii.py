@@ -18,7 +18,7 @@ The class is star-shaped, so the complexity falls as r grows, and bisection find
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from momlib.study.packings import greedy_packing
 MAX_CELLS = 20_000_000  # of the candidates of a packing, or of the simulated Rademacher sums
 _POOL = 10  # a packing that takes more than one candidate in ten is limited by their number
 
-_Complexity: TypeAlias = Callable[[float], float]
+type _Complexity = Callable[[float], float]
 
 
 @dataclass(frozen=True)

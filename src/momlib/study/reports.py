@@ -116,7 +116,7 @@ def summary_table(
     '0.80 (0.02)'
     """
     summary = summarise(results, quantiles, times_n=times_n)
-    summary["text"] = list(map(_with_error, summary["value"], summary["mc_error"]))
+    summary["text"] = list(map(_with_error, summary.value, summary.mc_error, strict=True))
     tables = {
         name: _by_estimator(results, part.set_index(["law", "n", "estimator"])["text"])
         for name, part in summary.groupby("statistic", sort=False)

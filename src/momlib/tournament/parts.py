@@ -66,4 +66,5 @@ def deal_rows(
 def three_parts(sample: Part, n_blocks: int, oracle_block_size: int) -> list[Part]:
     """Give each round a third of the rows. The oracle's blocks have a size of their own."""
     tables, ys = (np.array_split(values, 3, axis=-1) for values in (sample.predictions, sample.y))
-    return list(map(Part, tables, ys, [len(ys[0]) // oracle_block_size, n_blocks, n_blocks]))
+    counts = len(ys[0]) // oracle_block_size, n_blocks, n_blocks
+    return list(map(Part, tables, ys, counts, strict=True))

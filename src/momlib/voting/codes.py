@@ -17,8 +17,8 @@ def suspect_codes(problem: Problem, params: FloatArray, columns: Labels) -> Iter
     n_rows, predictions = len(problem.y), problem.predictions(params)
     found = {} if problem.X is None else gaps_by_column(problem.X.reshape(n_rows, -1))
     outcomes = problem.y.reshape(n_rows, -1).T
-    found[OUTCOME] = [gap for y in outcomes for gap in unpredicted_gaps(y, predictions)]
-    if every_gap := [gap for column in found.values() for gap in column]:
+    found[OUTCOME] = [*unpredicted_gaps(y, predictions) for y in outcomes]
+    if every_gap := [*gaps for gaps in found.values()]:
         grades = np.minimum(grades_of(every_gap, n_rows), Grade.SUSPECT)
         places = Sifted(found, grades).places(grades > 0, columns)
         yield WildValueWarning(

@@ -45,7 +45,7 @@ class BlockRule(NamedTuple):
             return self.n_blocks
         return count_blocks(self.wanted(complexity), room)
 
-    def doubts(self, deals: "Deals") -> Iterator[Warning]:
+    def doubts(self, deals: Deals) -> Iterator[Warning]:
         needed = self.rows_in_a_block * math.floor(self.wanted(complexity=0))
         if deals.n_rows < needed:
             weighted = ", allowing for their weights" if any(deals.sizes != deals.squares) else ""

@@ -7,7 +7,7 @@ would be outvoted for being heavy.
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _MAX_STEPS = 200
 
 # All that the vote asks of a problem: given a weight for each row and the last parameters, the
 # minimum of the weighted risk, or the reason why there is none to go on with.
-Refit: TypeAlias = Callable[[FloatArray, FloatArray], Fit | str]
+type Refit = Callable[[FloatArray, FloatArray], Fit | str]
 
 
 class Vote(NamedTuple):
