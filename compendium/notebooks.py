@@ -1,6 +1,7 @@
 """Find, read and execute the notebooks."""
 
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,7 +55,9 @@ def saved_figures(cell: NotebookNode) -> list[str]:
 def execute(notebook: NotebookNode, settings: dict[str, str]) -> None:
     """Run a notebook in place, and leave nothing in it that differs between runs."""
     # With no folder of kernels to search, "python3" is this interpreter and never the user's.
-    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    # Kernels that start together may race for one TCP port, so each has sockets in its own folder.
+    specs = KernelSpecManager(kernel_dirs=[])
+    manager = AsyncKernelManager(kernel_spec_manager=specs, transport="ipc")
     client = NotebookClient(
         notebook,
         km=manager,
@@ -64,7 +67,9 @@ def execute(notebook: NotebookNode, settings: dict[str, str]) -> None:
         extra_arguments=["--log-level=ERROR"],
     )
     (ROOT / "build").mkdir(exist_ok=True)  # IPython keeps its folder there
-    client.execute(cwd=str(FOLDER), env=environment(**settings), cleanup_kc=True)
+    with tempfile.TemporaryDirectory() as sockets:
+        manager.ip = f"{sockets}/kernel"
+        client.execute(cwd=str(FOLDER), env=environment(**settings), cleanup_kc=True)
     notebook.metadata = nbformat.from_dict(
         {
             "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
