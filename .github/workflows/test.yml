@@ -11,8 +11,4 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
-      - run: make test
-      - run: make book wheel
-      - run: make mutants
-      - run: make newest
-      - run: make portable
+      - run: bash .ci/run
